@@ -1,0 +1,4 @@
+package config
+
+// Gate is the policy of a comparison.
+type Gate struct{}

@@ -1,0 +1,204 @@
+package schema
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Labels identify a point. Names are lower case; values compare as Fold makes them.
+type Labels map[string]string
+
+// Load labels say what was asked of the server.
+const (
+	InputTokens  = "input_tokens"
+	OutputTokens = "output_tokens"
+	Depth        = "depth"
+	Concurrency  = "concurrency"
+	Rate         = "rate"     // fixed requests per second; absent in a closed loop
+	Requests     = "requests" // only where nothing else caps the load
+	Block        = "block"    // the place, from 1, among a file's otherwise equal console blocks
+)
+
+// Subject labels say what was measured. Any name that is no load or version label is one.
+const (
+	Engine        = "engine"
+	Model         = "model"
+	Hardware      = "hardware"
+	GPUs          = "gpus"
+	Slots         = "slots"
+	EngineVersion = "engine_version"
+)
+
+// Unlimited is the concurrency of a load with no cap: a value, not a lack.
+const Unlimited = "unlimited"
+
+// measuredMark begins a length that was measured, not stated.
+const measuredMark = "~"
+
+var (
+	loadLabels    = []string{InputTokens, OutputTokens, Depth, Concurrency, Rate, Requests, Block}
+	subjectLabels = []string{Model, Engine, Hardware, GPUs, Slots}
+)
+
+// IsLoad reports whether a label describes the load.
+func IsLoad(name string) bool { return slices.Contains(loadLabels, name) }
+
+// IsVersion reports whether a label keeps points apart without preventing their pairing.
+func IsVersion(name string) bool {
+	switch name[strings.LastIndexByte(name, '_')+1:] {
+	case "version", "build", "driver", "commit", "revision":
+		return true
+	}
+	return false
+}
+
+// IsSubject reports whether a label describes the system under test.
+func IsSubject(name string) bool { return !IsLoad(name) && !IsVersion(name) }
+
+// Names returns the labels' names in display order: subject, version, load.
+func (l Labels) Names() []string {
+	names := slices.AppendSeq(make([]string, 0, len(l)), maps.Keys(l))
+	slices.SortFunc(names, compareNames)
+	return names
+}
+
+func compareNames(a, b string) int {
+	return cmp.Or(cmp.Compare(labelRank(a), labelRank(b)), strings.Compare(a, b))
+}
+
+func labelRank(name string) int {
+	if i := slices.Index(subjectLabels, name); i >= 0 {
+		return i
+	}
+	if i := slices.Index(loadLabels, name); i >= 0 {
+		return len(subjectLabels) + 2 + i
+	}
+	if IsVersion(name) {
+		return len(subjectLabels) + 1
+	}
+	return len(subjectLabels)
+}
+
+// Key is equal for two sets of labels exactly when they identify the same point.
+func (l Labels) Key() string {
+	var nameSpace [16]string
+	var keySpace [256]byte
+	names, key := nameSpace[:0], keySpace[:0]
+	for name := range l {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		key = append(append(key, name...), 0)
+		key = append(append(key, foldLabel(name, l[name])...), 0)
+	}
+	return string(key)
+}
+
+// foldLabel keeps version 0.10 apart from 0.1.
+func foldLabel(name, value string) string {
+	if IsVersion(name) {
+		return strings.ToLower(strings.TrimSpace(value))
+	}
+	return Fold(value)
+}
+
+// Same reports whether two values of the named label mean the same.
+func Same(name, a, b string) bool { return a == b || foldLabel(name, a) == foldLabel(name, b) }
+
+// Fold returns the form in which label values compare: trimmed, lower case, numbers as numbers.
+func Fold(value string) string {
+	value = strings.TrimSpace(value)
+	if value != "" && value[0] != '0' && strings.Trim(value, "0123456789") == "" {
+		return value
+	}
+	if number, ok := ParseNumber(value); ok && math.Abs(number) < 1<<53 {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return strings.ToLower(value)
+}
+
+// ParseNumber reads a label's value as a finite number, if it is one.
+func ParseNumber(value string) (float64, bool) {
+	value = strings.TrimPrefix(strings.TrimSpace(value), measuredMark)
+	if value == "" || strings.Trim(value, "0123456789.+-") != "" {
+		return 0, false
+	}
+	number, err := strconv.ParseFloat(value, 64)
+	return number, err == nil
+}
+
+// Number returns a label's value as a finite number, if it is one.
+func (l Labels) Number(name string) (float64, bool) { return ParseNumber(l[name]) }
+
+// Only returns a copy with the labels whose names keep accepts.
+func (l Labels) Only(keep func(name string) bool) Labels {
+	kept := make(Labels, len(l))
+	for name, value := range l {
+		if keep(name) {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+// Without returns a copy that lacks the named labels.
+func (l Labels) Without(names ...string) Labels {
+	return l.Only(func(name string) bool { return !slices.Contains(names, name) })
+}
+
+// Shared returns the labels that all the sets have, with the same value.
+func Shared(sets ...Labels) Labels {
+	if len(sets) == 0 {
+		return Labels{}
+	}
+	return sets[0].Only(func(name string) bool {
+		return !slices.ContainsFunc(sets[1:], func(other Labels) bool {
+			value, ok := other[name]
+			return !ok || !Same(name, value, sets[0][name])
+		})
+	})
+}
+
+// String gives "engine=vLLM, concurrency=16".
+func (l Labels) String() string {
+	parts := l.Names()
+	for i, name := range parts {
+		parts[i] = name + "=" + l[name]
+	}
+	return strings.Join(parts, ", ")
+}
+
+// CompareValues orders label values: numbers by size, then words.
+func CompareValues(a, b string) int {
+	if a == b {
+		return 0
+	}
+	x, aIsNumber := ParseNumber(a)
+	y, bIsNumber := ParseNumber(b)
+	switch {
+	case aIsNumber && bIsNumber:
+		return cmp.Compare(x, y)
+	case a == "" || (aIsNumber && b != ""):
+		return -1
+	case b == "" || bIsNumber:
+		return 1
+	}
+	return cmp.Or(strings.Compare(Fold(a), Fold(b)), strings.Compare(a, b))
+}
+
+// LabelOrder returns a function that orders sets of labels by the given names, in turn.
+func LabelOrder(names []string) func(a, b Labels) int {
+	return func(a, b Labels) int {
+		for _, name := range names {
+			if order := CompareValues(a[name], b[name]); order != 0 {
+				return order
+			}
+		}
+		return 0
+	}
+}

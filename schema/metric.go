@@ -1,0 +1,147 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Direction says which way a metric improves. The zero value is for metrics that only describe.
+type Direction int
+
+// The directions multiply a change into a gain.
+const (
+	Higher Direction = 1
+	Lower  Direction = -1
+)
+
+// A Metric is an entry of the catalogue.
+type Metric struct {
+	Family string
+	// Statistic is "mean", "min", "max" or a percentile such as "p95", for a distribution.
+	Statistic    string
+	Title        string
+	Unit         string
+	Better       Direction
+	Distribution bool
+	Definition   string
+}
+
+// Families returns the catalogue, in display order.
+func Families() []Metric { return slices.Clone(catalogue) }
+
+// SplitMetric splits "ttft_ms.p99.9" into "ttft_ms" and "p99.9".
+func SplitMetric(name string) (family, statistic string) {
+	family, statistic, _ = strings.Cut(name, ".")
+	return family, statistic
+}
+
+// Lookup describes a metric or a whole family. For a name that is not in the
+// catalogue it returns false, and a Metric that is still fit to be shown.
+func Lookup(name string) (Metric, bool) {
+	family, statistic := SplitMetric(name)
+	i := familyRank(family)
+	if i == len(catalogue) || (statistic != "" && (!catalogue[i].Distribution || statisticRank(statistic) < 0)) {
+		return Metric{Family: family, Statistic: statistic, Title: name}, false
+	}
+	metric := catalogue[i]
+	if statistic != "" {
+		metric.Statistic, metric.Title = statistic, statistic+" "+metric.Title
+	}
+	return metric, true
+}
+
+// Title is a metric's name in a sentence: "p95 TTFT".
+func Title(name string) string {
+	metric, _ := Lookup(name)
+	return metric.Title
+}
+
+// CheckMetric returns an error listing the valid names unless name is a metric or a family.
+func CheckMetric(name string) error {
+	if _, ok := Lookup(name); ok {
+		return nil
+	}
+	names := make([]string, len(catalogue))
+	for i, metric := range catalogue {
+		if names[i] = metric.Family; metric.Distribution {
+			names[i] += ".S"
+		}
+	}
+	return fmt.Errorf("unknown metric %q; the metrics are %s, where S is mean, min, max or a percentile such as p95",
+		name, strings.Join(names, ", "))
+}
+
+// PercentileOf returns 95 for "ttft_ms.p95".
+func PercentileOf(name string) (float64, bool) {
+	_, statistic := SplitMetric(name)
+	return percentile(statistic)
+}
+
+func percentile(statistic string) (float64, bool) {
+	digits, ok := strings.CutPrefix(statistic, "p")
+	if !ok {
+		return 0, false
+	}
+	percent, err := strconv.ParseFloat(digits, 64)
+	return percent, err == nil && percent > 0 && percent < 100
+}
+
+// CompareMetrics orders metric names as the catalogue does, then mean, percentiles, min, max.
+func CompareMetrics(a, b string) int {
+	aFamily, aStatistic := SplitMetric(a)
+	bFamily, bStatistic := SplitMetric(b)
+	if aFamily != bFamily {
+		return cmp.Or(cmp.Compare(familyRank(aFamily), familyRank(bFamily)), strings.Compare(a, b))
+	}
+	return cmp.Or(cmp.Compare(statisticRank(aStatistic), statisticRank(bStatistic)), strings.Compare(a, b))
+}
+
+func familyRank(family string) int {
+	for i := range catalogue {
+		if catalogue[i].Family == family {
+			return i
+		}
+	}
+	return len(catalogue)
+}
+
+// statisticRank is negative for what is no statistic.
+func statisticRank(statistic string) float64 {
+	switch statistic {
+	case "mean":
+		return 0
+	case "min":
+		return 100
+	case "max":
+		return 101
+	}
+	if percent, ok := percentile(statistic); ok {
+		return percent
+	}
+	return -1
+}
+
+// Throughputs picks, from the metrics of a point, those that stand for its throughput.
+func Throughputs(metrics []string) []string {
+	if slices.Contains(metrics, OutputTPS) {
+		return []string{OutputTPS}
+	}
+	var rates []string
+	for _, rate := range []string{DecodeTPS + ".mean", PrefillTPS + ".mean"} {
+		if slices.Contains(metrics, rate) {
+			rates = append(rates, rate)
+		}
+	}
+	if rates != nil {
+		return rates
+	}
+	for _, name := range metrics {
+		if metric, _ := Lookup(name); metric.Better == Higher {
+			return []string{name}
+		}
+	}
+	return nil
+}

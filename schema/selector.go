@@ -1,0 +1,204 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An Operator relates a value to a bound: =, !=, <, <=, > or >=.
+type Operator string
+
+func (o Operator) accepts(order int) bool {
+	switch o {
+	case "=":
+		return order == 0
+	case "!=":
+		return order != 0
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	}
+	return order >= 0
+}
+
+func (o Operator) orders() bool { return o != "=" && o != "!=" }
+
+// splitRelation splits "a <= b".
+func splitRelation(text string) (left string, op Operator, right string, ok bool) {
+	start := strings.IndexAny(text, "=!<>")
+	if start < 0 {
+		return "", "", "", false
+	}
+	end := start + 1
+	if strings.HasPrefix(text[end:], "=") {
+		end++
+	}
+	left, op, right = strings.TrimSpace(text[:start]), Operator(text[start:end]), strings.TrimSpace(text[end:])
+	if op == "==" {
+		op = "="
+	}
+	return strings.ToLower(left), op, right, left != "" && right != "" && op != "!"
+}
+
+// A Condition is a demand on one label.
+type Condition struct {
+	Label string
+	Op    Operator
+	Value string
+}
+
+// A Selector picks points by their labels. Several "=" conditions on one label
+// are alternatives; all others must hold together. The empty Selector picks all.
+type Selector []Condition
+
+// ParseSelector reads "engine=vllm, concurrency<=16".
+func ParseSelector(text string) (Selector, error) {
+	var selector Selector
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	for part := range strings.SplitSeq(text, ",") {
+		label, op, value, ok := splitRelation(part)
+		switch {
+		case ok:
+			selector = append(selector, Condition{label, op, value})
+		case len(selector) > 0 && !strings.ContainsAny(part, "=<>"):
+			// The comma was part of a value, as in "RTX 6000, 96 GB".
+			selector[len(selector)-1].Value += "," + part
+		default:
+			return nil, fmt.Errorf("%q is no condition on a label; write it like engine=vllm or concurrency<=16", part)
+		}
+	}
+	for _, c := range selector {
+		if _, isNumber := ParseNumber(c.Value); c.Op.orders() && !isNumber {
+			return nil, fmt.Errorf("%s%s needs a number, not %q", c.Label, c.Op, c.Value)
+		}
+	}
+	return selector, nil
+}
+
+// Matches reports whether the selector picks a point. A subject label that the point lacks matches any value.
+func (s Selector) Matches(labels Labels) bool {
+	for _, c := range s {
+		alternative := func(other Condition) bool {
+			return c.Op == "=" && other.Op == "=" && other.Label == c.Label && other.holds(labels)
+		}
+		if !c.holds(labels) && !slices.ContainsFunc(s, alternative) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c Condition) holds(labels Labels) bool {
+	value, ok := labels[c.Label]
+	switch {
+	case !ok:
+		return !IsLoad(c.Label) || c.Op == "!="
+	case !c.Op.orders():
+		return Same(c.Label, value, c.Value) == (c.Op == "=")
+	}
+	_, isNumber := ParseNumber(value)
+	return (isNumber || value == Unlimited) && c.Op.accepts(CompareValues(value, c.Value))
+}
+
+// Check returns an error listing what is valid if the selector names a label or a value that no point has.
+func (s Selector) Check(results *Results) error {
+	for _, c := range s {
+		if err := results.CheckLabel(c.Label); err != nil {
+			return err
+		}
+		values := results.LabelValues(c.Label)
+		if c.Op == "=" && !slices.ContainsFunc(values, func(v string) bool { return Same(c.Label, v, c.Value) }) {
+			slices.SortFunc(values, CompareValues)
+			return fmt.Errorf("no point has %s=%s; its values are %s", c.Label, c.Value, abridge(values))
+		}
+	}
+	return nil
+}
+
+// CheckLabel returns an error listing the labels unless some point has the named one.
+func (r *Results) CheckLabel(name string) error {
+	names := r.LabelNames()
+	switch {
+	case slices.Contains(names, name):
+		return nil
+	case len(names) == 0:
+		return fmt.Errorf("no point has the label %q, or any other", name)
+	}
+	return fmt.Errorf("no point has the label %q; the labels are %s", name, abridge(names))
+}
+
+func abridge(items []string) string {
+	const most = 30
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
+func (s Selector) String() string {
+	parts := make([]string, len(s))
+	for i, c := range s {
+		parts[i] = c.Label + string(c.Op) + c.Value
+	}
+	return strings.Join(parts, ", ")
+}
+
+// A Limit is an absolute bound on a metric, in the metric's unit.
+type Limit struct {
+	Metric string
+	Op     Operator
+	Value  float64
+}
+
+// ParseLimits reads "ttft_ms.p95<500, tpot_ms.p95<50". A time may end in ms or s, and a share in %.
+func ParseLimits(text string) ([]Limit, error) {
+	var limits []Limit
+	for part := range strings.SplitSeq(text, ",") {
+		name, op, bound, ok := splitRelation(part)
+		if !ok || !op.orders() {
+			return nil, fmt.Errorf("%q is no limit; write it like ttft_ms.p95<500", strings.TrimSpace(part))
+		}
+		if err := CheckMetric(name); err != nil {
+			return nil, err
+		}
+		metric, _ := Lookup(name)
+		if metric.Distribution && metric.Statistic == "" {
+			return nil, fmt.Errorf("a limit on %s needs a statistic, as in %s.p95", name, name)
+		}
+		value, ok := parseBound(bound, metric.Unit)
+		if !ok {
+			return nil, fmt.Errorf("the limit on %s needs a number in its unit (%s), not %q", name, metric.Unit, bound)
+		}
+		limits = append(limits, Limit{name, op, value})
+	}
+	return limits, nil
+}
+
+func parseBound(text, unit string) (float64, bool) {
+	scale := 1.0
+	if digits, ok := strings.CutSuffix(text, unit); ok {
+		text = digits
+	} else if digits, ok := strings.CutSuffix(text, "s"); ok && unit == UnitMilliseconds {
+		text, scale = digits, 1000
+	} else if digits, ok := strings.CutSuffix(text, "%"); ok && unit == UnitShare {
+		text, scale = digits, 0.01
+	}
+	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return value * scale, err == nil && value >= 0 && !math.IsInf(value*scale, 0)
+}
+
+// Holds reports whether a value of the metric is within the limit.
+func (l Limit) Holds(value float64) bool { return l.Op.accepts(cmp.Compare(value, l.Value)) }
+
+func (l Limit) String() string {
+	return l.Metric + string(l.Op) + strconv.FormatFloat(l.Value, 'f', -1, 64)
+}

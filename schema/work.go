@@ -1,0 +1,181 @@
+package schema
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// WorkTolerance is how far mean lengths may differ and still be the same work.
+const WorkTolerance = 0.10
+
+// SameWork reports whether two mean lengths are within WorkTolerance, or either is unknown.
+func SameWork(a, b float64) bool {
+	return a == 0 || b == 0 || max(a, b) <= min(a, b)*(1+WorkTolerance)
+}
+
+// GroupByWork labels the points that do not state their lengths with the
+// measured ones ("~1024"), splitting those whose repeats did different work.
+// All sides are grouped together, so that like work gets the same label on each.
+// An output length is added only where one side has several. The sides are not changed.
+func GroupByWork(sides ...*Results) []*Results {
+	grouped := make([]*Results, len(sides))
+	for i, side := range sides {
+		grouped[i] = withoutMeasuredLengths(side)
+	}
+	groupByLength(grouped, InputTokens, (*Repeat).MeanInputTokens)
+	groupByLength(grouped, OutputTokens, (*Repeat).MeanOutputTokens)
+	return grouped
+}
+
+func withoutMeasuredLengths(side *Results) *Results {
+	bare := &Results{Runs: side.Runs, Points: slices.Clone(side.Points)}
+	changed := false
+	for i, point := range bare.Points {
+		for name, length := range map[string]func(*Repeat) float64{
+			InputTokens: (*Repeat).MeanInputTokens, OutputTokens: (*Repeat).MeanOutputTokens,
+		} {
+			if strings.HasPrefix(point.Labels[name], measuredMark) && len(lengthsOf(&point, length)) > 0 {
+				bare.Points[i].Labels, changed = bare.Points[i].Labels.Without(name), true
+			}
+		}
+	}
+	if changed {
+		bare, _ = Merge(bare)
+	}
+	return bare
+}
+
+// lengthsOf returns a point's measured lengths, sorted. The survivors of an
+// execution in which many requests failed say little about what was sent.
+func lengthsOf(point *Point, length func(*Repeat) float64) []float64 {
+	var sound, all []float64
+	for i := range point.Repeats {
+		repeat := &point.Repeats[i]
+		if value := length(repeat); value > 0 {
+			all = append(all, value)
+			if repeat.Metrics[ErrorRate] <= WorkTolerance && repeat.Fault == "" {
+				sound = append(sound, value)
+			}
+		}
+	}
+	if sound == nil && all != nil {
+		sound = all[:1]
+	}
+	slices.Sort(sound)
+	return sound
+}
+
+// A lengthClass is a range of mean lengths that count as the same work.
+type lengthClass struct {
+	low, high, typical float64
+}
+
+func classify(sorted []float64) []lengthClass {
+	var classes []lengthClass
+	for len(sorted) > 0 {
+		n := 1
+		for n < len(sorted) && SameWork(sorted[0], sorted[n]) {
+			n++
+		}
+		classes = append(classes, lengthClass{sorted[0], sorted[n-1], sorted[(n-1)/2]})
+		sorted = sorted[n:]
+	}
+	return classes
+}
+
+func nearestClass(classes []lengthClass, length float64) int {
+	i, _ := slices.BinarySearchFunc(classes, length, func(class lengthClass, length float64) int {
+		return int(math.Copysign(1, class.high-length))
+	})
+	if i == len(classes) || (i > 0 && length*length < classes[i-1].high*classes[i].low) {
+		return i - 1
+	}
+	return i
+}
+
+// groupByLength replaces each side's points. Input lengths are classed over all
+// points, so that a sweep's curve keeps one label; output lengths load by load.
+func groupByLength(sides []*Results, label string, length func(*Repeat) float64) {
+	scope := func(labels Labels) string {
+		if label == InputTokens {
+			return ""
+		}
+		return labels.Only(IsLoad).Key()
+	}
+	lengths, needed := map[string][]float64{}, map[string]bool{}
+	stated := map[float64]bool{}
+	for _, side := range sides {
+		for i := range side.Points {
+			point := &side.Points[i]
+			if _, has := point.Labels[label]; has {
+				number, _ := point.Labels.Number(label)
+				stated[number] = true
+			} else if own := lengthsOf(point, length); own != nil {
+				key := scope(point.Labels)
+				lengths[key] = append(lengths[key], own...)
+				needed[key] = needed[key] || label == InputTokens || !SameWork(own[0], own[len(own)-1])
+			}
+		}
+	}
+	classes := map[string][]lengthClass{}
+	statedLengths := slices.Sorted(maps.Keys(stated))
+	for key, values := range lengths {
+		if needed[key] {
+			slices.Sort(values)
+			classes[key] = classify(values)
+			adoptStated(classes[key], statedLengths)
+		}
+	}
+	if len(classes) == 0 {
+		return
+	}
+	for _, side := range sides {
+		var points []Point
+		for _, point := range side.Points {
+			points = append(points, splitByClass(point, label, length, classes[scope(point.Labels)])...)
+		}
+		side.Points = points
+	}
+}
+
+// adoptStated names a class after a length that other points state, so that they pair.
+func adoptStated(classes []lengthClass, stated []float64) {
+	for _, length := range stated {
+		if class := &classes[nearestClass(classes, length)]; length > 0 && SameWork(length, class.typical) {
+			class.typical = length
+		}
+	}
+}
+
+// splitByClass never makes a point of failed executions alone while there is a
+// sound one for them to join: apart, they would pass a gate as a new point.
+func splitByClass(point Point, label string, length func(*Repeat) float64, classes []lengthClass) []Point {
+	if _, stated := point.Labels[label]; stated || classes == nil {
+		return []Point{point}
+	}
+	var own []lengthClass
+	lengths := lengthsOf(&point, length)
+	for _, value := range lengths {
+		own = append(own, classes[nearestClass(classes, value)])
+	}
+	if own = slices.Compact(own); own == nil {
+		return []Point{point}
+	}
+	if SameWork(lengths[0], lengths[len(lengths)-1]) {
+		// Like repeats stay together even where a class boundary runs between them.
+		own = []lengthClass{classes[nearestClass(classes, lengths[len(lengths)/2])]}
+	}
+	points := make([]Point, len(own))
+	for i, class := range own {
+		points[i] = Point{Labels: point.Labels.Without(), Definitions: point.Definitions}
+		points[i].Labels[label] = measuredMark + strconv.FormatFloat(math.Round(class.typical), 'f', -1, 64)
+	}
+	for i := range point.Repeats {
+		home := &points[nearestClass(own, length(&point.Repeats[i]))]
+		home.Repeats = append(home.Repeats, point.Repeats[i])
+	}
+	return points
+}
