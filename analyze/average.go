@@ -1,0 +1,96 @@
+package analyze
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// An Average is the plain mean of several models' figures. It is no measurement:
+// a mean of p95 latencies is not the p95 of any requests.
+type Average struct {
+	Models []string `json:"models"`
+	// Set has a point wherever every one of the models was measured, with the metrics
+	// that all of them have and define alike. Its model label is the average's name.
+	Set Set `json:"set"`
+}
+
+// Average averages the models that a selector picks, under a name. It returns
+// false unless they are two or more, and share a configuration and load.
+func (s *Set) Average(name string, selector schema.Selector) (Average, bool) {
+	points := slices.DeleteFunc(s.points(), func(point *schema.Point) bool {
+		return point.Labels[schema.Model] == "" || !picks(selector, point.Labels)
+	})
+	models := groupBy(points, modelOf)
+	var average Average
+	for _, model := range models {
+		average.Models = append(average.Models, model[0].Labels[schema.Model])
+	}
+	traits := modelTraits(points, models)
+	var means []*schema.Point
+	for _, group := range groupBy(points, func(point *schema.Point) string { return keyWithout(point.Labels, traits...) }) {
+		if len(group) != len(models) || len(groupBy(group, modelOf)) != len(models) {
+			continue
+		}
+		if mean := meanPoint(group); len(mean.Repeats[0].Metrics) > 0 {
+			mean.Labels[schema.Model] = name
+			means = append(means, mean)
+		}
+	}
+	if len(models) < 2 || len(means) == 0 {
+		return Average{}, false
+	}
+	average.Set.Axis = s.Axis
+	if average.Set.Curves, _ = along(means, s.Axis); s.Axis == "" {
+		average.Set.Axis, average.Set.Curves, _ = alongBestAxis(means)
+	}
+	average.Set.gather(nil)
+	return average, true
+}
+
+func modelOf(point *schema.Point) string { return schema.Fold(point.Labels[schema.Model]) }
+
+// modelTraits names the labels that only describe a model, such as its tag. The
+// system and the load are never among them: those must be equal to be averaged.
+func modelTraits(points []*schema.Point, models [][]*schema.Point) []string {
+	names := schema.Labels{}
+	for _, point := range points {
+		maps.Copy(names, point.Labels)
+	}
+	return slices.DeleteFunc(names.Names(), func(name string) bool {
+		if schema.IsLoad(name) || slices.Contains([]string{schema.Engine, schema.Hardware, schema.GPUs, schema.Slots}, name) {
+			return true
+		}
+		return slices.ContainsFunc(models, func(model []*schema.Point) bool {
+			return slices.ContainsFunc(model, func(point *schema.Point) bool {
+				return !schema.Same(name, point.Labels[name], model[0].Labels[name])
+			})
+		})
+	})
+}
+
+func meanPoint(points []*schema.Point) *schema.Point {
+	metrics := map[string]float64{}
+	for _, metric := range points[0].Metrics() {
+		family, _ := schema.SplitMetric(metric)
+		sum, count := 0.0, 0
+		for _, point := range points {
+			if value, ok := meanOf(point, metric); ok && point.Definitions[family] == points[0].Definitions[family] {
+				sum, count = sum+value, count+1
+			}
+		}
+		if count == len(points) {
+			metrics[metric] = sum / float64(count)
+		}
+	}
+	return &schema.Point{Labels: sharedLabels(points), Definitions: points[0].Definitions, Repeats: []schema.Repeat{{Metrics: metrics}}}
+}
+
+func sharedLabels(points []*schema.Point) schema.Labels {
+	labels := make([]schema.Labels, len(points))
+	for i, point := range points {
+		labels[i] = point.Labels
+	}
+	return schema.Shared(labels...)
+}

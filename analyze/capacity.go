@@ -1,0 +1,145 @@
+package analyze
+
+import (
+	"slices"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// maxErrorRate bounds the failures of a load that holds, unless a limit does:
+// latencies describe only the requests that succeeded.
+const maxErrorRate = 0.01
+
+// A Capacity is the most that a curve served within limits.
+type Capacity struct {
+	Labels schema.Labels `json:"labels"`
+	Axis   string        `json:"axis"`
+	Metric string        `json:"metric"`
+	// Load is the heaviest measured load at which, as at every lighter one, the
+	// limits held. It is nil if none did, or if a limit was not measured.
+	Load *float64 `json:"load"`
+	// Throughput is that at Load.
+	Throughput *Estimate `json:"throughput"`
+	// Marginal says that at Load a limit lies within the 95% bounds of its metric.
+	Marginal bool `json:"marginal,omitempty"`
+	// Breach is the first limit to break. It is nil if none did, and the capacity may then be higher.
+	Breach *Breach `json:"breach"`
+	// Unmeasured names a limited metric that the next load lacks, which ended the search.
+	Unmeasured string `json:"unmeasured,omitempty"`
+}
+
+// A Breach is a limit that did not hold at a load.
+type Breach struct {
+	Load   float64 `json:"load"`
+	Limit  string  `json:"limit"`
+	Metric string  `json:"metric"`
+	Value  float64 `json:"value"`
+}
+
+// Capacities judges each curve's means against the limits. A load at which over
+// 1% of requests failed does not hold, unless a limit on error_rate allows it.
+func (s *Set) Capacities(limits []schema.Limit) []Capacity {
+	if len(limits) == 0 {
+		return nil
+	}
+	capacities := make([]Capacity, len(s.Curves))
+	for i, curve := range s.Curves {
+		capacity := Capacity{Labels: curve.Labels, Axis: curve.Axis, Metric: curve.Throughput}
+		var held *schema.Point
+		for _, step := range curve.Steps {
+			if capacity.Breach, capacity.Unmeasured = check(step, limits); capacity.Breach != nil || capacity.Unmeasured != "" {
+				break
+			}
+			held, capacity.Load = step.Point, new(step.Load)
+		}
+		if held != nil {
+			if throughput, ok := Mean(held, curve.Throughput); ok {
+				capacity.Throughput = &throughput
+			}
+			capacity.Marginal = slices.ContainsFunc(limits, func(limit schema.Limit) bool {
+				estimate, _ := Mean(held, limit.Metric)
+				return estimate.Low != nil && (!limit.Holds(*estimate.Low) || !limit.Holds(*estimate.High))
+			})
+		}
+		capacities[i] = capacity
+	}
+	return capacities
+}
+
+func check(step Step, limits []schema.Limit) (breach *Breach, unmeasured string) {
+	errorsLimited := false
+	for _, limit := range limits {
+		errorsLimited = errorsLimited || limit.Metric == schema.ErrorRate
+		if value, ok := meanOf(step.Point, limit.Metric); !ok {
+			unmeasured = limit.Metric
+		} else if !limit.Holds(value) {
+			return &Breach{step.Load, limit.String(), limit.Metric, value}, ""
+		}
+	}
+	if rate, _ := meanOf(step.Point, schema.ErrorRate); rate > maxErrorRate && !errorsLimited {
+		limit := schema.Limit{Metric: schema.ErrorRate, Op: "<=", Value: maxErrorRate}
+		return &Breach{step.Load, limit.String(), limit.Metric, rate}, ""
+	}
+	return nil, unmeasured
+}
+
+// A Goodput counts only the requests that each met every limit themselves.
+type Goodput struct {
+	Labels schema.Labels `json:"labels"`
+	// Share is of all requests, failed ones included.
+	Share float64 `json:"share"`
+	// The rates are nil where the wall time is not known.
+	RequestsPerSecond *float64 `json:"requests_per_second"`
+	TokensPerSecond   *float64 `json:"output_tokens_per_second"`
+}
+
+// Goodputs returns the goodput of each point that has per-request records of what is
+// limited. A limit's statistic is ignored: ttft_ms.p95<500 asks each request for a TTFT under 500.
+func (s *Set) Goodputs(limits []schema.Limit) []Goodput {
+	limits = slices.DeleteFunc(slices.Clone(limits), func(limit schema.Limit) bool {
+		metric, _ := schema.Lookup(limit.Metric)
+		return !metric.Distribution
+	})
+	var goodputs []Goodput
+	for _, point := range s.points() {
+		if goodput, ok := goodputOf(point, limits); ok {
+			goodputs = append(goodputs, goodput)
+		}
+	}
+	return goodputs
+}
+
+func goodputOf(point *schema.Point, limits []schema.Limit) (Goodput, bool) {
+	var all, good, tokens, seconds float64
+	timed, recorded := true, make([]bool, len(limits))
+	for i := range point.Repeats {
+		repeat := &point.Repeats[i]
+		if len(repeat.Requests) == 0 {
+			continue
+		}
+		all += float64(max(len(repeat.Requests), repeat.Succeeded+repeat.Failed))
+		seconds, timed = seconds+repeat.Seconds, timed && repeat.Seconds > 0
+		for j := range repeat.Requests {
+			request := &repeat.Requests[j]
+			met := request.Error == ""
+			for k, limit := range limits {
+				family, _ := schema.SplitMetric(limit.Metric)
+				// A reply of one token has no TPOT, and breaks no limit on it.
+				if value := request.Value(family); value > 0 {
+					recorded[k], met = true, met && limit.Holds(value)
+				}
+			}
+			if met {
+				good, tokens = good+1, tokens+float64(request.OutputTokens)
+			}
+		}
+	}
+	if len(limits) == 0 || slices.Contains(recorded, false) {
+		return Goodput{}, false
+	}
+	goodput := Goodput{Labels: point.Labels, Share: good / all}
+	if timed {
+		goodput.RequestsPerSecond, goodput.TokensPerSecond = new(good/seconds), new(tokens/seconds)
+	}
+	return goodput, true
+}

@@ -1,0 +1,174 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// unequalWork looks at the systems that were given one model and load, and so invite comparison.
+func (s *Set) unequalWork(points []*schema.Point) []schema.Finding {
+	type worker struct {
+		point  *schema.Point
+		output float64
+	}
+	var workers []worker
+	shortest, longest := 0.0, 0.0
+	for _, point := range points {
+		if output := workOf(point).output; output > 0 {
+			workers = append(workers, worker{point, output})
+			shortest, longest = min(cmp.Or(shortest, output), output), max(longest, output)
+		}
+	}
+	if schema.SameWork(shortest, longest) {
+		return nil
+	}
+	var seen []sighting
+	byOutput := func(a, b worker) int { return cmp.Compare(a.output, b.output) }
+	for _, group := range groupBy(workers, func(w worker) string {
+		return w.point.Labels.Only(func(name string) bool { return schema.IsLoad(name) || name == schema.Model }).Key()
+	}) {
+		short, long := slices.MinFunc(group, byOutput), slices.MaxFunc(group, byOutput)
+		if schema.SameWork(short.output, long.output) {
+			continue
+		}
+		shared := schema.Shared(short.point.Labels, long.point.Labels)
+		name := func(w worker) string {
+			return cmp.Or(w.point.Labels.Without(shared.Names()...).Describe(), "the other")
+		}
+		seen = append(seen, sighting{labels: shared, size: long.output / short.output, evidence: fmt.Sprintf(
+			"The work was not equal: %s produced %s tokens a request and %s %s", name(short),
+			schema.FormatNumber(short.output), name(long), schema.FormatNumber(long.output))})
+	}
+	return s.tell(UnequalWork, "Their throughput and latency cannot be compared there. Force the output length (ignore_eos) and measure again.", "load", seen)
+}
+
+func (s *Set) mixedDefinitions(points []*schema.Point) []schema.Finding {
+	families := map[string]bool{}
+	for _, point := range points {
+		for family := range point.Definitions {
+			families[family] = true
+		}
+	}
+	var findings []schema.Finding
+	for _, family := range slices.SortedFunc(maps.Keys(families), schema.CompareMetrics) {
+		measured := slices.DeleteFunc(slices.Clone(points), func(point *schema.Point) bool {
+			return !slices.ContainsFunc(point.Metrics(), func(metric string) bool {
+				own, _ := schema.SplitMetric(metric)
+				return own == family
+			})
+		})
+		camps := groupBy(measured, func(point *schema.Point) string { return point.Definitions[family] })
+		if len(camps) < 2 {
+			continue
+		}
+		metric, _ := schema.Lookup(family)
+		meanings := make([]string, len(camps))
+		for i, camp := range camps {
+			usual := strings.TrimSuffix(metric.Definition, ".")
+			meanings[i] = fmt.Sprintf("for %s, “%s”", s.nameCamp(camp), cmp.Or(camp[0].Definitions[family], usual))
+		}
+		findings = append(findings, schema.Finding{
+			Kind: MixedDefinitions, Labels: sharedLabels(measured),
+			Message: fmt.Sprintf("%s has %s here: %s.", metric.Title, schema.Count(len(camps), "meaning"), strings.Join(meanings, "; ")),
+			Advice:  "Compare or average it only among those that share a meaning.",
+		})
+	}
+	return findings
+}
+
+// nameCamp names points by their few models or engines, or else counts them.
+func (s *Set) nameCamp(points []*schema.Point) string {
+	const mostNamed = 6
+	for _, label := range []string{schema.Model, schema.Engine} {
+		var names []string
+		for _, group := range groupBy(points, func(point *schema.Point) string { return schema.Fold(point.Labels[label]) }) {
+			names = append(names, group[0].Labels[label])
+		}
+		if _, shared := s.Labels[label]; !shared && len(names) <= mostNamed && !slices.Contains(names, "") {
+			return schema.List(names)
+		}
+	}
+	return schema.Count(len(points), "point")
+}
+
+// cacheSuspected looks for prompts that start sooner than others under half their length.
+// One load can do so by chance, so it takes most of the loads or a very wide gap.
+func (s *Set) cacheSuspected(points []*schema.Point) []schema.Finding {
+	const sooner, farSooner = 0.8, 0.4
+	var seen []sighting
+	for _, pairs := range groupBy(s.lengthPairs(points), func(pair lengthPair) string {
+		return keyWithout(pair.long.Labels, s.loadAxis()) + pair.short.Labels[schema.InputTokens]
+	}) {
+		best := slices.MinFunc(pairs, func(a, b lengthPair) int { return cmp.Compare(a.ratio, b.ratio) })
+		loads := len(pairs)
+		hits := len(slices.DeleteFunc(pairs, func(pair lengthPair) bool { return pair.ratio >= sooner }))
+		if 2*hits < loads || hits == 0 || (hits < 3 && best.ratio >= farSooner) {
+			continue
+		}
+		length := func(point *schema.Point) string {
+			tokens, _ := point.Labels.Number(schema.InputTokens)
+			return schema.FormatNumber(tokens)
+		}
+		slow, _ := meanOf(best.short, best.metric)
+		evidence := fmt.Sprintf("%s-token prompts start sooner than %s-token ones", length(best.long), length(best.short))
+		if loads > 1 {
+			evidence += fmt.Sprintf(" at %d of %d loads", hits, loads)
+		}
+		evidence += fmt.Sprintf(": %s is %s against %s", schema.Title(best.metric),
+			schema.FormatValue(best.metric, slow*best.ratio), schema.FormatValue(best.metric, slow))
+		if load, ok := best.long.Labels[s.loadAxis()]; ok {
+			evidence += " at " + schema.Labels{s.loadAxis(): load}.Describe()
+		}
+		seen = append(seen, sighting{labels: best.long.Labels.Without(s.loadAxis()), evidence: evidence, size: 1 / best.ratio})
+	}
+	return s.tell(CacheSuspected, "A prefix cache probably served repeated prompts, or the server cut them short. Use fresh prompts for every request, or turn the cache off.", "curve", seen)
+}
+
+// loadAxis is the set's axis, unless that is the input length itself.
+func (s *Set) loadAxis() string {
+	if s.Axis == schema.InputTokens {
+		return ""
+	}
+	return s.Axis
+}
+
+// A lengthPair is a point and the one with the nearest much shorter prompts, all else being equal.
+type lengthPair struct {
+	short, long *schema.Point
+	metric      string
+	// ratio is the long prompts' TTFT over the short ones'.
+	ratio float64
+}
+
+func (s *Set) lengthPairs(points []*schema.Point) []lengthPair {
+	// Reading fewer tokens than this takes too little time to show.
+	const leastExtraTokens = 1000
+	if _, constant := s.Labels[schema.InputTokens]; constant {
+		return nil
+	}
+	timed := slices.DeleteFunc(slices.Clone(points), func(point *schema.Point) bool { return typical(point, schema.TTFT) == "" })
+	curves, _ := along(timed, schema.InputTokens)
+	var pairs []lengthPair
+	for _, curve := range curves {
+		shorter := -1
+		for _, long := range curve.Steps {
+			for next := curve.Steps[shorter+1]; 2*next.Load <= long.Load && next.Load+leastExtraTokens <= long.Load; next = curve.Steps[shorter+1] {
+				shorter++
+			}
+			if shorter < 0 {
+				continue
+			}
+			pair := lengthPair{short: curve.Steps[shorter].Point, long: long.Point, metric: typical(long.Point, schema.TTFT)}
+			if ratio, ok := ratio(pair.short, pair.long, pair.metric); ok {
+				pair.ratio = ratio
+				pairs = append(pairs, pair)
+			}
+		}
+	}
+	return pairs
+}

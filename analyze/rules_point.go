@@ -1,0 +1,180 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A pointRule looks at each point by itself.
+type pointRule struct {
+	kind, advice string
+	look         func(*schema.Point) (sighting, bool)
+}
+
+func failedRequests() pointRule {
+	const spoiling = 0.10
+	return pointRule{
+		kind:   FailedRequests,
+		advice: "Latencies describe only the requests that succeeded, so they flatter the server. Mend the cause and measure again.",
+		look: func(point *schema.Point) (sighting, bool) {
+			for i := range point.Repeats {
+				if repeat := &point.Repeats[i]; repeat.Fault != "" {
+					evidence := "An execution failed: " + repeat.Fault
+					if rate := repeat.Metrics[schema.ErrorRate]; rate > 0 {
+						evidence += ", and " + schema.FormatPercent(rate) + " of its requests failed"
+					}
+					return sighting{evidence: evidence, size: 1, spoils: true}, true
+				}
+			}
+			rate, _ := meanOf(point, schema.ErrorRate)
+			if rate <= maxErrorRate {
+				return sighting{}, false
+			}
+			return sighting{evidence: schema.FormatPercent(rate) + " of requests failed", size: rate, spoils: rate > spoiling}, true
+		},
+	}
+}
+
+// coldStart needs a gap far beyond noise: mean TTFT varies by up to a fifth between real runs.
+func coldStart(runs []schema.Run) pointRule {
+	const slower = 3
+	times := make(map[string]string, len(runs))
+	for _, run := range runs {
+		times[run.ID] = run.Context[schema.ContextTime]
+	}
+	return pointRule{
+		kind:   ColdStart,
+		advice: "Warm the server up first, or leave that repeat out. If the prompts were the same each time, the later ones may have hit a prefix cache instead.",
+		look: func(point *schema.Point) (sighting, bool) {
+			first, known := firstRepeat(point, times)
+			if !known {
+				return sighting{}, false
+			}
+			for _, metric := range []string{schema.TTFT + ".mean", schema.PrefillTPS + ".mean"} {
+				cold, ok := first.Metrics[metric]
+				if !ok || cold == 0 {
+					continue
+				}
+				gap, nearest := 0.0, 0.0
+				for i := range point.Repeats {
+					warm := point.Repeats[i].Metrics[metric]
+					if &point.Repeats[i] == first || warm == 0 {
+						continue
+					}
+					times := cold / warm
+					if metric != schema.TTFT+".mean" {
+						times = warm / cold
+					}
+					if gap == 0 || times < gap {
+						gap, nearest = times, warm
+					}
+					if gap < slower {
+						break
+					}
+				}
+				if gap >= slower {
+					_, spread := throughputSpread(point)
+					return sighting{size: gap, spoils: spread, evidence: fmt.Sprintf("The first repeat ran cold: its %s was %s, against %s later",
+						schema.Title(metric), schema.FormatValue(metric, cold), schema.FormatValue(metric, nearest))}, true
+				}
+			}
+			return sighting{}, false
+		},
+	}
+}
+
+// firstRepeat returns the earliest of several repeats, if their order is known:
+// they are of one run, or their runs state different times.
+func firstRepeat(point *schema.Point, times map[string]string) (*schema.Repeat, bool) {
+	if len(point.Repeats) < 2 {
+		return nil, false
+	}
+	first := &point.Repeats[0]
+	for i := range point.Repeats[1:] {
+		repeat := &point.Repeats[i+1]
+		order := cmp.Compare(repeat.Round, first.Round)
+		if repeat.Run != first.Run {
+			mine, theirs := times[repeat.Run], times[first.Run]
+			if order = cmp.Compare(mine, theirs); mine == "" || theirs == "" || order == 0 {
+				return nil, false
+			}
+		}
+		if order < 0 {
+			first = repeat
+		}
+	}
+	return first, true
+}
+
+func unstable() pointRule {
+	return pointRule{
+		kind:   Unstable,
+		advice: "A mean of such repeats describes none of them. Look for other work on the machine, throttling or a restart.",
+		look:   throughputSpread,
+	}
+}
+
+// throughputSpread looks for a repeat whose throughput is over 30% below the fastest, or the median of three or more.
+func throughputSpread(point *schema.Point) (sighting, bool) {
+	const apart = 0.30
+	if len(point.Repeats) < 2 {
+		return sighting{}, false
+	}
+	metric := throughputOf(point)
+	values := point.Values(metric)
+	if len(values) < 2 {
+		return sighting{}, false
+	}
+	slices.Sort(values)
+	low, middle, high := values[0], values[len(values)/2], values[len(values)-1]
+	if low >= (1-apart)*middle && middle >= (1-apart)*high {
+		return sighting{}, false
+	}
+	return sighting{size: 1 - low/high, spoils: true, evidence: fmt.Sprintf("Repeats disagree: %s ran from %s to %s over %s",
+		schema.Title(metric), schema.FormatValue(metric, low), schema.FormatValue(metric, high), schema.Count(len(values), "repeat"))}, true
+}
+
+// fewSamples looks at each point's smallest repeat. A median needs no sample beyond it.
+func (s *Set) fewSamples(points []*schema.Point) []schema.Finding {
+	var seen []sighting
+	for _, point := range points {
+		var smallest *schema.Repeat
+		for i := range point.Repeats {
+			if repeat := &point.Repeats[i]; smallest == nil || repeat.Succeeded < smallest.Succeeded {
+				smallest = repeat
+			}
+		}
+		if metric := thinnestPercentile(smallest); metric != "" {
+			count, each := smallest.Observations(metric), ""
+			if smallest.Executions > 1 {
+				each = " a round"
+			}
+			seen = append(seen, sighting{labels: point.Labels, size: 1 / float64(count), evidence: fmt.Sprintf(
+				"The %s rests on as few as %s%s, so it is little more than the slowest one",
+				schema.Title(metric), schema.Count(count, "request"), each)})
+		}
+	}
+	return s.tell(FewSamples, "A p95 needs at least 20 requests and a p99 100, and several times that to be steady. Measure for longer, or quote a lower percentile.", "point", seen)
+}
+
+// thinnestPercentile returns the first, in the catalogue's order, with under one observation beyond it.
+func thinnestPercentile(repeat *schema.Repeat) string {
+	if repeat == nil {
+		return ""
+	}
+	found := ""
+	for metric := range repeat.Metrics {
+		percent, ok := schema.PercentileOf(metric)
+		if !ok || percent <= 50 {
+			continue
+		}
+		if count := repeat.Observations(metric); count > 0 && !schema.Supports(count, percent) &&
+			(found == "" || schema.CompareMetrics(metric, found) < 0) {
+			found = metric
+		}
+	}
+	return found
+}

@@ -1,0 +1,116 @@
+package analyze
+
+import (
+	"slices"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A Contrast sets side by side the throughput of points that differ in one label alone, at equal load.
+type Contrast struct {
+	// Labels are those that the points share, their load included.
+	Labels schema.Labels `json:"labels"`
+	// By is the label in which they differ.
+	By     string `json:"by"`
+	Metric string `json:"metric"`
+	// Heaviest marks, among contrasts that differ only in load along the axis, the one under most load.
+	Heaviest bool `json:"heaviest"`
+	// Entries are in the order of their values. There are at least two.
+	Entries []Entry `json:"entries"`
+}
+
+// An Entry is one point of a Contrast.
+type Entry struct {
+	Value      string   `json:"value"`
+	Throughput Estimate `json:"throughput"`
+	// Ratio is the throughput over that of the first entry.
+	Ratio float64 `json:"ratio"`
+	// Efficiency is Ratio over the growth in GPUs or slots: 1 is linear scaling. It is nil for engines.
+	Efficiency *float64 `json:"efficiency"`
+	// UnequalWork says that its requests were not as long as those of the first entry.
+	UnequalWork bool          `json:"unequal_work,omitempty"`
+	Point       *schema.Point `json:"-"`
+}
+
+// Scaling returns how throughput grows with the GPU count, and then with the slots, at each load.
+func (s *Set) Scaling() []Contrast {
+	return append(s.contrasts(schema.GPUs), s.contrasts(schema.Slots)...)
+}
+
+// Engines returns the engines side by side, at each load that two or more were given.
+func (s *Set) Engines() []Contrast { return s.contrasts(schema.Engine) }
+
+func (s *Set) contrasts(by string) []Contrast {
+	points := slices.DeleteFunc(s.points(), func(point *schema.Point) bool {
+		value, _ := meanOf(point, throughputOf(point))
+		count, _ := point.Labels.Number(by)
+		return value <= 0 || point.Labels[by] == "" || (by != schema.Engine && count <= 0)
+	})
+	// Two engines never share a version.
+	shared := func(name string) bool { return name != by && (by != schema.Engine || !schema.IsVersion(name)) }
+	var contrasts []Contrast
+	heaviest := map[string]int{}
+	for _, group := range groupBy(points, func(point *schema.Point) string {
+		return point.Labels.Only(shared).Key() + throughputOf(point)
+	}) {
+		slices.SortStableFunc(group, func(a, b *schema.Point) int { return schema.CompareValues(a.Labels[by], b.Labels[by]) })
+		if schema.Same(by, group[0].Labels[by], group[len(group)-1].Labels[by]) {
+			continue
+		}
+		contrast := contrastOf(group, by)
+		contrast.Labels = group[0].Labels.Only(shared)
+		curve := keyWithout(contrast.Labels, s.Axis)
+		if other, ok := heaviest[curve]; !ok || schema.CompareValues(contrast.Labels[s.Axis], contrasts[other].Labels[s.Axis]) > 0 {
+			heaviest[curve] = len(contrasts)
+		}
+		contrasts = append(contrasts, contrast)
+	}
+	for _, place := range heaviest {
+		contrasts[place].Heaviest = true
+	}
+	return contrasts
+}
+
+func contrastOf(points []*schema.Point, by string) Contrast {
+	first := points[0]
+	contrast := Contrast{By: by, Metric: throughputOf(first)}
+	for i, point := range points {
+		entry := Entry{Value: point.Labels[by], Point: point, UnequalWork: !workOf(first).same(workOf(point))}
+		entry.Throughput, _ = Mean(point, contrast.Metric)
+		entry.Ratio, _ = ratio(first, point, contrast.Metric)
+		if by != schema.Engine {
+			from, _ := first.Labels.Number(by)
+			to, _ := point.Labels.Number(by)
+			entry.Efficiency = new(entry.Ratio * from / to)
+		}
+		twin := func(j int) bool {
+			return j >= 0 && j < len(points) && schema.Same(by, points[j].Labels[by], point.Labels[by])
+		}
+		if versions := point.Labels.Only(schema.IsVersion); len(versions) > 0 && (twin(i-1) || twin(i+1)) {
+			entry.Value += " (" + versions.Describe() + ")"
+		}
+		contrast.Entries = append(contrast.Entries, entry)
+	}
+	return contrast
+}
+
+// work is the mean lengths of a point's requests. Zero is not known.
+type work struct{ input, output float64 }
+
+func workOf(point *schema.Point) work {
+	var sum, requests work
+	for i := range point.Repeats {
+		repeat := &point.Repeats[i]
+		if repeat.InputTokens > 0 && repeat.Succeeded > 0 {
+			sum.input, requests.input = sum.input+repeat.InputTokens, requests.input+float64(repeat.Succeeded)
+		}
+		if repeat.OutputTokens > 0 && repeat.Succeeded > 0 {
+			sum.output, requests.output = sum.output+repeat.OutputTokens, requests.output+float64(repeat.Succeeded)
+		}
+	}
+	return work{sum.input / max(requests.input, 1), sum.output / max(requests.output, 1)}
+}
+
+func (w work) same(other work) bool {
+	return schema.SameWork(w.input, other.input) && schema.SameWork(w.output, other.output)
+}

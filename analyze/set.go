@@ -1,0 +1,222 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A Set is points that belong in one chart: they are related, and lie along one load axis.
+type Set struct {
+	// Labels are those that all of its points share.
+	Labels schema.Labels `json:"labels"`
+	// Axis is the load label that its curves run along, or "" if the points have none in common.
+	Axis   string  `json:"axis"`
+	Curves []Curve `json:"curves"`
+	// Results holds its points, curve by curve, and their runs.
+	Results *schema.Results `json:"-"`
+}
+
+// A Curve is the points that differ only in their load along the set's axis.
+type Curve struct {
+	// Labels are its points' labels, but for the axis.
+	Labels schema.Labels `json:"labels"`
+	Axis   string        `json:"axis"`
+	// Throughput is the metric that stands for its throughput, or "".
+	Throughput string `json:"throughput"`
+	// Steps are in order of load. There is at least one.
+	Steps []Step `json:"-"`
+}
+
+// A Step is one point of a curve.
+type Step struct {
+	Load  float64
+	Point *schema.Point
+}
+
+// Sets splits results into unrelated sets, in the order first met. Points are
+// related if they come from one run, or have the same kind of throughput and
+// either the same format or the same model. Every point is in exactly one set.
+func Sets(results *schema.Results) []Set {
+	var sets []Set
+	for _, points := range relatedPoints(results) {
+		for len(points) > 0 {
+			var set Set
+			set.Axis, set.Curves, points = alongBestAxis(points)
+			set.gather(results.Runs)
+			sets = append(sets, set)
+		}
+	}
+	return sets
+}
+
+// gather orders the curves, and fills in what follows from them.
+func (s *Set) gather(runs []schema.Run) {
+	names := schema.Labels{}
+	for _, curve := range s.Curves {
+		for name := range curve.Labels {
+			names[name] = ""
+		}
+	}
+	order := schema.LabelOrder(names.Names())
+	slices.SortStableFunc(s.Curves, func(a, b Curve) int { return order(a.Labels, b.Labels) })
+
+	s.Results = &schema.Results{}
+	var labels []schema.Labels
+	used := map[string]bool{}
+	for _, point := range s.points() {
+		s.Results.Points = append(s.Results.Points, *point)
+		labels = append(labels, point.Labels)
+		for i := range point.Repeats {
+			used[point.Repeats[i].Run] = true
+		}
+	}
+	s.Labels = schema.Shared(labels...)
+	for _, run := range runs {
+		if used[run.ID] {
+			s.Results.Runs = append(s.Results.Runs, run)
+		}
+	}
+}
+
+func (s *Set) points() []*schema.Point {
+	var points []*schema.Point
+	for _, curve := range s.Curves {
+		for _, step := range curve.Steps {
+			points = append(points, step.Point)
+		}
+	}
+	return points
+}
+
+func relatedPoints(results *schema.Results) [][]*schema.Point {
+	formats := make(map[string]string, len(results.Runs))
+	for _, run := range results.Runs {
+		formats[run.ID] = run.Context[schema.ContextFormat]
+	}
+	// Each tie, such as a run or a model, joins a point to the first that had it.
+	parents := make([]int, len(results.Points))
+	root := func(i int) int {
+		for parents[i] != i {
+			parents[i] = parents[parents[i]]
+			i = parents[i]
+		}
+		return i
+	}
+	first := map[[3]string]int{}
+	points := make([]*schema.Point, len(results.Points))
+	for i := range results.Points {
+		point := &results.Points[i]
+		parents[i], points[i] = i, point
+		run, throughput := "", throughputOf(point)
+		if len(point.Repeats) > 0 {
+			run = point.Repeats[0].Run
+		}
+		ties := [][3]string{{"run", run}, {"format", formats[run], throughput}}
+		if model, ok := point.Labels[schema.Model]; ok {
+			ties = append(ties, [3]string{"model", schema.Fold(model), throughput})
+		}
+		for _, tie := range ties {
+			if other, ok := first[tie]; ok {
+				parents[root(i)] = root(other)
+			} else {
+				first[tie] = i
+			}
+		}
+	}
+	place := -1
+	return groupBy(points, func(*schema.Point) int { place++; return root(place) })
+}
+
+// throughputOf returns the metric that stands for a point's throughput, or "".
+func throughputOf(point *schema.Point) string {
+	if len(point.Repeats) > 0 {
+		if _, ok := point.Repeats[0].Metrics[schema.OutputTPS]; ok {
+			return schema.OutputTPS
+		}
+	}
+	if names := schema.Throughputs(point.Metrics()); len(names) > 0 {
+		return names[0]
+	}
+	return ""
+}
+
+// alongBestAxis makes curves along the label that joins the most points, preferring
+// one that presses the server to a length. The rest have no value on that axis.
+func alongBestAxis(points []*schema.Point) (axis string, curves []Curve, rest []*schema.Point) {
+	mostJoined := 0
+	for _, candidates := range [][]string{
+		{schema.Concurrency, schema.Rate}, {schema.Requests}, {schema.Depth}, {schema.InputTokens, schema.OutputTokens},
+	} {
+		for _, candidate := range candidates {
+			made, left := along(points, candidate)
+			if joined := len(points) - len(left) - len(made); joined > mostJoined {
+				mostJoined, axis, curves, rest = joined, candidate, made, left
+			}
+		}
+		if mostJoined > 0 {
+			return axis, curves, rest
+		}
+	}
+	for _, candidate := range []string{schema.Rate, schema.Concurrency} {
+		if curves, rest = along(points, candidate); len(rest) == 0 {
+			return candidate, curves, nil
+		}
+	}
+	curves = make([]Curve, len(points))
+	for i, point := range points {
+		curves[i] = Curve{Labels: point.Labels, Throughput: throughputOf(point), Steps: []Step{{Point: point}}}
+	}
+	return "", curves, nil
+}
+
+func along(points []*schema.Point, axis string) (curves []Curve, rest []*schema.Point) {
+	var steps []Step
+	for _, point := range points {
+		if load, ok := point.Labels.Number(axis); ok {
+			steps = append(steps, Step{load, point})
+		} else {
+			rest = append(rest, point)
+		}
+	}
+	key := func(step Step) string {
+		return keyWithout(step.Point.Labels, axis) + "\n" + schema.Labels(step.Point.Definitions).Key()
+	}
+	for _, steps := range groupBy(steps, key) {
+		slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.Load, b.Load) })
+		first := steps[0].Point
+		curves = append(curves, Curve{Labels: first.Labels.Without(axis), Axis: axis, Throughput: throughputOf(first), Steps: steps})
+	}
+	return curves, rest
+}
+
+// presses reports whether more load along the curve asks more of the server at
+// once. Under a fixed rate, more users do not.
+func (c *Curve) presses() bool {
+	_, paced := c.Labels[schema.Rate]
+	return c.Axis == schema.Rate || c.Axis == schema.Requests || (c.Axis == schema.Concurrency && !paced)
+}
+
+// describe gives "32 users" for a load on the curve's axis.
+func (c *Curve) describe(step Step) string {
+	return schema.Labels{c.Axis: step.Point.Labels[c.Axis]}.Describe()
+}
+
+func keyWithout(labels schema.Labels, names ...string) string { return labels.Without(names...).Key() }
+
+// groupBy keeps the order in which groups and their items were met. It calls key once for each item, in order.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	places := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		place, ok := places[k]
+		if !ok {
+			place, places[k] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[place] = append(groups[place], item)
+	}
+	return groups
+}
