@@ -1,0 +1,199 @@
+package render
+
+import (
+	"io"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tokgate/tokgate/internal/plain"
+)
+
+// TextOptions suit the text view to where it goes. The zero value suits a log.
+type TextOptions struct {
+	Color bool
+	// Width is where sentences wrap, or 0 for nowhere. Tables never do.
+	Width int
+	// Unfold shows folds and appendices too.
+	Unfold bool
+}
+
+// WriteText writes the document for a terminal or a log, without its charts.
+func (d *Document) WriteText(w io.Writer, options TextOptions) error {
+	view := textView{options}
+	parts := view.opening(d)
+	for _, section := range d.Sections {
+		if section.Appendix && !options.Unfold {
+			continue
+		}
+		if body := view.blocks(section.Blocks); body != "" {
+			parts = append(parts, view.sectionTitle(section.Title)+body)
+		}
+	}
+	_, err := io.WriteString(w, strings.Join(parts, "\n\n")+"\n")
+	return err
+}
+
+type textView struct{ TextOptions }
+
+// Terminal styles.
+const (
+	bold  = "1"
+	faint = "2"
+)
+
+func toneStyle(tone Tone) string {
+	return [...]string{Plain: "", Good: "32", Bad: "1;31", Warning: "33"}[tone]
+}
+
+func (v textView) styled(style, safe string) string {
+	if !v.Color || style == "" || safe == "" {
+		return safe
+	}
+	return "\x1b[" + style + "m" + safe + "\x1b[0m"
+}
+
+// wrap indents every line but the first, which the caller begins with something as wide.
+func (v textView) wrap(text string, indent int) string {
+	text = plain.Line(text)
+	if v.Width-indent < 20 {
+		return text
+	}
+	wrapped := plain.Lines(ansi.Wordwrap(text, v.Width-indent, ""))
+	return strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", indent))
+}
+
+func (v textView) opening(d *Document) []string {
+	var lines, parts []string
+	if d.Status == "" && d.Title != "" {
+		lines = append(lines, v.styled(bold, plain.Line(d.Title)))
+	}
+	if badge := plain.Line(d.badge()); badge != "" {
+		lines = append(lines, v.styled(toneStyle(d.Status.tone()), badge)+"  "+v.wrap(d.Headline, len(badge)+2))
+	} else if d.Headline != "" {
+		lines = append(lines, v.wrap(d.Headline, 0))
+	}
+	if lines != nil {
+		parts = append(parts, strings.Join(lines, "\n"))
+	}
+	return append(parts, showEach(d.Lead, v.block)...)
+}
+
+func (v textView) sectionTitle(title string) string {
+	if title = plain.Line(title); title == "" {
+		return ""
+	}
+	return v.styled(bold, title) + "\n" + v.styled(faint, strings.Repeat("─", ansi.StringWidth(title))) + "\n"
+}
+
+func (v textView) blocks(blocks []Block) string {
+	return strings.Join(showEach(blocks, v.block), "\n\n")
+}
+
+func (v textView) block(block Block) string {
+	switch b := block.(type) {
+	case Heading:
+		return v.styled(bold, plain.Line(string(b)))
+	case Paragraph:
+		return v.wrap(string(b), 0)
+	case Notice:
+		return v.styled(toneStyle(b.Tone), v.wrap(b.Text, 0))
+	case List:
+		return joinLines(b, func(item string) string { return "- " + v.wrap(item, 2) })
+	case Code:
+		return "    " + strings.ReplaceAll(plain.Lines(strings.TrimRight(string(b), "\n")), "\n", "\n    ")
+	case Prose:
+		return plain.Lines(strings.TrimSpace(string(b)))
+	case Link:
+		return plain.Line(b.Text + ": " + b.URL)
+	case Figures:
+		return v.figures(b)
+	case Facts:
+		return v.facts(b)
+	case Table:
+		return v.table(b)
+	case Findings:
+		return v.findings(b)
+	case Fold:
+		if v.Unfold {
+			return v.blocks(append([]Block{Heading(b.Summary)}, b.Blocks...))
+		}
+	}
+	return ""
+}
+
+func joinLines[T any](items []T, line func(T) string) string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = line(item)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (v textView) figures(figures Figures) string {
+	facts := make(Facts, len(figures))
+	for i, figure := range figures {
+		facts[i] = Fact{figure.Title, figure.amount()}
+		if figure.Conditions != "" {
+			facts[i].Value += " (" + figure.Conditions + ")"
+		}
+	}
+	return v.facts(facts)
+}
+
+func (v textView) facts(facts Facts) string {
+	width := 0
+	for _, fact := range facts {
+		width = max(width, ansi.StringWidth(plain.Line(fact.Name)))
+	}
+	return joinLines(facts, func(fact Fact) string {
+		name := plain.Line(fact.Name + ":")
+		return v.styled(faint, name) + strings.Repeat(" ", max(width+2-ansi.StringWidth(name), 1)) + v.wrap(fact.Value, width+2)
+	})
+}
+
+func (v textView) findings(findings Findings) string {
+	var lines []string
+	for _, finding := range findings {
+		lines = append(lines, v.styled(toneStyle(Warning), "! "+plain.Line(finding.Kind)), "  "+v.wrap(finding.Message, 2))
+		if finding.Advice != "" {
+			lines = append(lines, "  "+v.styled(faint, v.wrap(finding.Advice, 2)))
+		}
+		if finding.Note != "" {
+			lines = append(lines, "  "+v.wrap(noteTitle+": "+finding.Note, 2))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+const noteTitle = "Author's note"
+
+func (v textView) table(table Table) string {
+	header := make([]Cell, len(table.Columns))
+	for i, title := range table.Columns {
+		header[i] = Text(title)
+	}
+	rows := append([][]Cell{header}, table.Rows...)
+	widths, numeric := make([]int, len(header)), table.numericColumns()
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], ansi.StringWidth(plain.Line(cell.String())))
+		}
+	}
+	lines := make([]string, len(rows))
+	for r, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			text := plain.Line(cell.String())
+			padding := strings.Repeat(" ", widths[i]-ansi.StringWidth(text))
+			if text = v.styled(toneStyle(cell.Tone), text); numeric[i] {
+				cells[i] = padding + text
+			} else {
+				cells[i] = text + padding
+			}
+		}
+		lines[r] = strings.TrimRight(strings.Join(cells, "  "), " ")
+	}
+	lines[0] = v.styled(faint, lines[0])
+	return strings.Join(lines, "\n")
+}
