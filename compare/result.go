@@ -1,4 +1,3 @@
-// Package compare judges whether a candidate serves slower than a baseline.
 package compare
 
 import "github.com/tokgate/tokgate/schema"
@@ -6,12 +5,11 @@ import "github.com/tokgate/tokgate/schema"
 // An Outcome is the verdict on a whole comparison.
 type Outcome string
 
-// Only Fail fails a gate. NotJudged is for a candidate that had no baseline.
+// Only Fail fails a gate. A study, and a gate that judged nothing, are Undecided.
 const (
 	Pass      Outcome = "pass"
 	Fail      Outcome = "fail"
 	Undecided Outcome = "inconclusive"
-	NotJudged Outcome = "not-judged"
 )
 
 // A Verdict is the verdict on one row.
@@ -44,6 +42,14 @@ type Result struct {
 	Verdict Outcome `json:"verdict"`
 	// Study marks a comparison made to learn, not to gate: no row of it fails.
 	Study bool `json:"study,omitempty"`
+	// NoBaseline marks a candidate that was held against absolute limits alone.
+	NoBaseline bool `json:"no_baseline,omitempty"`
+	// Paired marks the two runs of a live A/B test.
+	Paired bool `json:"paired,omitempty"`
+	// By is the label that told the sides apart, if they came from one input.
+	By string `json:"by,omitempty"`
+	// Judged counts the gated rows that had figures to compare, error rates aside.
+	Judged int `json:"judged"`
 	// Threshold is the default one; each row has its own.
 	Threshold float64 `json:"threshold"`
 	Baseline  Side    `json:"baseline"`
@@ -84,8 +90,11 @@ type Change struct {
 
 // A Row is the judgement of one metric at one point.
 type Row struct {
+	// Labels are the candidate point's, and those that only the baseline's has.
 	Labels schema.Labels `json:"labels"`
-	Metric string        `json:"metric"`
+	// Against holds the baseline point's versions, where the baseline has several.
+	Against schema.Labels `json:"against,omitempty"`
+	Metric  string        `json:"metric"`
 	// Baseline and Candidate are geometric means of the repeats kept; error rates are pooled.
 	Baseline  *float64 `json:"baseline"`
 	Candidate *float64 `json:"candidate"`
@@ -99,9 +108,13 @@ type Row struct {
 	Noise            Noise    `json:"noise,omitempty"`
 	BaselineRepeats  int      `json:"baseline_repeats"`
 	CandidateRepeats int      `json:"candidate_repeats"`
-	Threshold        float64  `json:"threshold"`
-	Verdict          Verdict  `json:"verdict"`
-	Gated            bool     `json:"gated"`
+	// Points is the number that an overall row spans.
+	Points int `json:"points,omitempty"`
+	// Threshold is, in a limit's row, the limit.
+	Threshold float64 `json:"threshold"`
+	Verdict   Verdict `json:"verdict"`
+	// Gated marks, in a study, the rows that a gate would have judged.
+	Gated bool `json:"gated"`
 	// Fails is set on the rows that fail the gate, and Rule then names the rule.
 	Fails bool   `json:"fails"`
 	Rule  string `json:"rule,omitempty"`
@@ -123,6 +136,7 @@ type WaiverUse struct {
 
 // Sensitivity says what a comparison could have caught at a typical gated point.
 type Sensitivity struct {
+	Metric string `json:"metric"`
 	// Drop is the smallest change for the worse that would be caught four times in five.
 	Drop float64 `json:"drop"`
 	// Repeats a side would catch Target, twice the threshold, as often. It is 0 if over 100 would not.

@@ -202,3 +202,6 @@ func LabelOrder(names []string) func(a, b Labels) int {
 		return 0
 	}
 }
+
+// IsMeasured reports whether a label's value is a length that GroupByWork measured.
+func IsMeasured(value string) bool { return strings.HasPrefix(value, measuredMark) }

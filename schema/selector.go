@@ -118,7 +118,7 @@ func (s Selector) Check(results *Results) error {
 		values := results.LabelValues(c.Label)
 		if c.Op == "=" && !slices.ContainsFunc(values, func(v string) bool { return Same(c.Label, v, c.Value) }) {
 			slices.SortFunc(values, CompareValues)
-			return fmt.Errorf("no point has %s=%s; its values are %s", c.Label, c.Value, abridge(values))
+			return fmt.Errorf("no point has %s=%s; its values are %s", c.Label, c.Value, Abridge(values))
 		}
 	}
 	return nil
@@ -133,10 +133,11 @@ func (r *Results) CheckLabel(name string) error {
 	case len(names) == 0:
 		return fmt.Errorf("no point has the label %q, or any other", name)
 	}
-	return fmt.Errorf("no point has the label %q; the labels are %s", name, abridge(names))
+	return fmt.Errorf("no point has the label %q; the labels are %s", name, Abridge(names))
 }
 
-func abridge(items []string) string {
+// Abridge lists the valid choices in a message, or the first 30 of them.
+func Abridge(items []string) string {
 	const most = 30
 	if len(items) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)

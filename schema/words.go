@@ -103,7 +103,7 @@ func describeLabel(name, value string) string {
 		return FormatNumber(number) + " req/s"
 	case name == InputTokens || name == OutputTokens:
 		length := FormatNumber(number) + " tokens " + strings.TrimSuffix(name, "put_tokens")
-		if strings.HasPrefix(value, measuredMark) {
+		if IsMeasured(value) {
 			return "about " + length
 		}
 		return length

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // WorkTolerance is how far mean lengths may differ and still be the same work.
@@ -37,7 +36,7 @@ func withoutMeasuredLengths(side *Results) *Results {
 		for name, length := range map[string]func(*Repeat) float64{
 			InputTokens: (*Repeat).MeanInputTokens, OutputTokens: (*Repeat).MeanOutputTokens,
 		} {
-			if strings.HasPrefix(point.Labels[name], measuredMark) && len(lengthsOf(&point, length)) > 0 {
+			if IsMeasured(point.Labels[name]) && len(lengthsOf(&point, length)) > 0 {
 				bare.Points[i].Labels, changed = bare.Points[i].Labels.Without(name), true
 			}
 		}

@@ -1,0 +1,158 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// Kinds of finding that change what the whole comparison means, and are shown above it.
+const (
+	DifferentModel       = "different-model"
+	DifferentDefinitions = "different-definitions"
+)
+
+func (c *comparison) findings(changed []Change) []schema.Finding {
+	found := []schema.Finding{}
+	for _, change := range changed {
+		if change.Label == schema.Model && c.by != schema.Model && change.From != "" && change.To != "" {
+			found = append(found, schema.Finding{Kind: DifferentModel, Labels: schema.Labels{},
+				Message: fmt.Sprintf("The sides ran different models: %s, then %s.", change.From, change.To)})
+		}
+	}
+	found = slices.Concat(found, c.definitionFindings(), c.pairFindings(), c.notes, c.waiverFindings())
+	if c.baseline.incomplete() {
+		found = append(found, schema.Finding{Kind: "incomplete", Labels: schema.Labels{},
+			Message: "The baseline is incomplete: a run ended before it had measured all that it planned."})
+	}
+	return append([]schema.Finding{}, found...)
+}
+
+func (c *comparison) definitionFindings() []schema.Finding {
+	places := map[string][]schema.Labels{}
+	for _, p := range c.pairs {
+		if !p.matched() || maps.Equal(p.baseline.Definitions, p.candidate.Definitions) {
+			continue
+		}
+		for _, family := range schema.Families() {
+			if before, after := p.baseline.Definitions[family.Family], p.candidate.Definitions[family.Family]; before != after {
+				const usual = "the usual definition"
+				message := fmt.Sprintf("The sides define %s differently, so it is not judged: the baseline uses %s; the candidate uses %s.",
+					family.Title, cmp.Or(before, usual), cmp.Or(after, usual))
+				places[message] = append(places[message], p.labels)
+			}
+		}
+	}
+	var found []schema.Finding
+	for _, message := range slices.Sorted(maps.Keys(places)) {
+		found = append(found, schema.Finding{Kind: DifferentDefinitions, Labels: schema.Shared(places[message]...), Message: message})
+	}
+	return found
+}
+
+// A tally gathers the points at which one thing was seen, to tell it once.
+type tally struct {
+	kind, what, advice string
+	labels             []schema.Labels
+	evidence           []string
+}
+
+func (t *tally) add(labels schema.Labels, evidence string) {
+	t.labels, t.evidence = append(t.labels, labels), append(t.evidence, evidence)
+}
+
+// finding gives the first few cases, each named by the labels that tell it from the others.
+func (t *tally) finding() schema.Finding {
+	const shown = 3
+	shared := schema.Shared(t.labels...)
+	var cases []string
+	for i, labels := range t.labels[:min(len(t.labels), shown)] {
+		place := labels.Only(func(name string) bool { return shared[name] == "" }).Describe()
+		if evidence := t.evidence[i]; evidence != "" && place != "" {
+			place = evidence + " (" + place + ")"
+		} else {
+			place += evidence
+		}
+		if place != "" {
+			cases = append(cases, place)
+		}
+	}
+	if len(t.labels) > shown {
+		cases = append(cases, fmt.Sprintf("and %d more", len(t.labels)-shown))
+	}
+	message := fmt.Sprintf(t.what, schema.Count(len(t.labels), "point"))
+	if len(cases) > 0 {
+		message += ": " + strings.Join(cases, "; ")
+	}
+	return schema.Finding{Kind: t.kind, Labels: shared, Message: message + ".", Advice: t.advice}
+}
+
+func (c *comparison) pairFindings() []schema.Finding {
+	work := &tally{kind: "unequal-work", what: "The candidate did unequal work at %s",
+		advice: "Give both sides the same prompts, and fix the output length by ignoring the end of sequence."}
+	tools := &tally{kind: "different-tools", what: "Different tools measured the two sides at %s",
+		advice: "Tools draw their time windows differently; measure both sides with one."}
+	outliers := &tally{kind: "outlier", what: "A repeat far from the others was set aside at %s",
+		advice: "Find what disturbed that run; if it is the candidate's, it may happen in production too."}
+	failed := &tally{kind: "failed-baseline", what: "A failed run of the baseline was left out at %s"}
+	unshared := &tally{kind: "left-out", what: "Left out, with no counterpart on the other side, %s"}
+	errors := &tally{kind: "more-errors", what: "More requests failed, though too few to fail the gate, at %s"}
+	told := map[*measured]bool{}
+	for _, p := range c.pairs {
+		switch {
+		case !p.matched() && c.Study:
+			unshared.add(cmp.Or(p.candidate, p.baseline).Labels, "")
+		case p.kind == work.kind:
+			work.add(p.labels, p.unequal)
+		case p.kind == tools.kind:
+			tools.add(p.labels, p.unequal)
+		}
+		for i, point := range [...]*measured{p.baseline, p.candidate} {
+			if !p.matched() || (point.outlier == nil && point.failed == 0) || told[point] {
+				continue
+			}
+			told[point] = true
+			if point.outlier != nil {
+				metric := point.throughputs[0]
+				rest, _ := point.mean(metric)
+				outliers.add(p.labels, fmt.Sprintf("the %s's %s, where its others average %s", [...]string{"baseline", "candidate"}[i],
+					schema.FormatValue(metric, point.outlier.Metrics[metric]), schema.FormatValue(metric, rest)))
+			}
+			if point == p.baseline && point.failed > 0 {
+				failed.add(p.labels, point.fault)
+			}
+		}
+	}
+	for _, t := range c.rows {
+		if t.Metric == schema.ErrorRate && t.shift > 0 && (t.Verdict == OK || t.Verdict == Inconclusive) {
+			errors.add(t.Labels, t.Reason)
+		}
+	}
+	var found []schema.Finding
+	for _, t := range []*tally{work, tools, outliers, failed, errors, unshared} {
+		if len(t.labels) > 0 {
+			found = append(found, t.finding())
+		}
+	}
+	return found
+}
+
+func (c *comparison) waiverFindings() []schema.Finding {
+	var found []schema.Finding
+	for i, use := range c.waivers {
+		state := "waives nothing in this comparison"
+		if use.Expired {
+			state = "expired on " + use.Expires
+		}
+		if use.Rows == 0 && (use.Expired || !c.noBaseline) {
+			found = append(found, schema.Finding{Kind: "stale-waiver", Labels: schema.Labels{},
+				Message: fmt.Sprintf("The waiver at %s (%s) %s.", c.Waivers[i].Name, use.Reason, state),
+				Advice:  "Remove it, or change its scope, size or date."})
+		}
+	}
+	return found
+}

@@ -1,0 +1,185 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+const (
+	defaultThreshold = 0.05
+	// errorThreshold is a difference of rates, not a ratio.
+	errorThreshold = 0.01
+	// keptUpShare of a fixed request rate, once achieved, makes throughput a mere echo of the rate.
+	keptUpShare = 0.9
+)
+
+// Options are the policy of a comparison. The zero value is the default gate.
+type Options struct {
+	// Threshold is the change for the worse that a gated metric may show; nil means 5%.
+	Threshold *float64
+	// Rules that name a metric outrank those that do not; otherwise the last to match wins.
+	Rules   []Rule
+	Limits  []Limit
+	Waivers []Waiver
+	// Today is the date against which waivers expire; zero means now.
+	Today time.Time
+
+	// Strict makes inconclusive rows of gated metrics fail.
+	Strict            bool
+	AllowMissing      bool
+	AllowIncomparable bool
+
+	// Study compares the shared points and fails nothing.
+	Study bool
+	// FromHistory says that the baseline's repeats are earlier runs from a history.
+	FromHistory                 bool
+	BaselineName, CandidateName string
+}
+
+// A Scope selects rows.
+type Scope struct {
+	// Name says where the scope was written; a failure quotes it.
+	Name string
+	// Metric is a metric, a family for all its statistics, or empty for any but the error rate.
+	Metric string
+	Where  schema.Selector
+}
+
+// A Rule changes the settings that are not nil, for the rows in its scope.
+type Rule struct {
+	Scope
+	Threshold *float64
+	Gated     *bool
+	// Noise is the deviation between runs to assume. In a rule without a metric
+	// it is that of throughput, and the other metrics' follow in proportion.
+	Noise *float64
+}
+
+// A Limit is an absolute bound that the selected candidate points must keep.
+type Limit struct {
+	schema.Limit
+	Name  string
+	Where schema.Selector
+}
+
+// A Waiver accepts a known regression, up to a size and through a date.
+type Waiver struct {
+	Scope
+	Reason  string
+	MaxDrop float64
+	Expires time.Time
+}
+
+// ParsePercent reads "5%" as 0.05. A bare number could mean either, and is refused.
+func ParsePercent(text string) (float64, error) {
+	digits, marked := strings.CutSuffix(strings.TrimSpace(text), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	if err != nil || !(percent >= 0) || math.IsInf(percent, 0) || (!marked && percent != 0) {
+		return 0, fmt.Errorf("%q is no percentage; write it like 5%%", text)
+	}
+	return percent / 100, nil
+}
+
+func (s Scope) covers(labels schema.Labels, metric string) bool {
+	family, _ := schema.SplitMetric(metric)
+	named := s.Metric == metric || s.Metric == family || (s.Metric == "" && metric != schema.ErrorRate)
+	return named && s.Where.Matches(labels)
+}
+
+func (o *Options) threshold() float64 {
+	if o.Threshold == nil {
+		return defaultThreshold
+	}
+	return *o.Threshold
+}
+
+// settings are what the policy says of one row.
+type settings struct {
+	gated     bool
+	threshold float64
+	noise     float64
+	// rule names what gated the row or set its threshold, if not the defaults.
+	rule string
+}
+
+func (o *Options) settings(labels schema.Labels, metric string, gatedByDefault bool) settings {
+	s := settings{gated: gatedByDefault, threshold: o.threshold(), noise: assumedNoise(metric)}
+	if metric == schema.ErrorRate {
+		s.threshold = errorThreshold
+	}
+	for _, named := range [...]bool{false, true} {
+		for i := range o.Rules {
+			rule := &o.Rules[i]
+			if (rule.Metric != "") != named || !rule.covers(labels, metric) {
+				continue
+			}
+			if rule.Gated != nil {
+				s.gated, s.rule = *rule.Gated && (named || gatedByDefault), rule.Name
+			}
+			if rule.Threshold != nil {
+				s.threshold, s.rule = *rule.Threshold, rule.Name
+			}
+			if rule.Noise != nil && named {
+				s.noise = *rule.Noise
+			} else if rule.Noise != nil {
+				s.noise = *rule.Noise * assumedNoise(metric) / throughputNoise
+			}
+		}
+	}
+	return s
+}
+
+// gatedByDefault lists the metrics of a baseline point that are gated without any rule.
+func gatedByDefault(point *measured) []string {
+	gated := append(slices.Clip(point.throughputs), schema.ErrorRate)
+	if rate, fixed := point.Labels.Number(schema.Rate); fixed {
+		if achieved, ok := point.mean(schema.RequestRPS); ok && achieved >= keptUpShare*rate {
+			gated = append(gated, schema.TPOT+".mean")
+		}
+	}
+	return gated
+}
+
+// checkRules refuses a rule that can have no effect: it is most likely a typing mistake.
+func (c *comparison) checkRules() error {
+	for _, rule := range c.Rules {
+		if metric, known := schema.Lookup(rule.Metric); known && metric.Better == 0 {
+			return fmt.Errorf("%s: %s is neither better nor worse when it rises; put a limit on it instead", rule.Name, rule.Metric)
+		}
+		if c.Study {
+			continue
+		}
+		if err := checkScope(rule.Scope, append([]*side{c.baseline}, c.candidates...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkScope(scope Scope, sides []*side) error {
+	all := &schema.Results{}
+	for _, side := range sides {
+		all.Points = append(all.Points, side.Points...)
+	}
+	if err := scope.Where.Check(all); err != nil {
+		return fmt.Errorf("%s: %w", scope.Name, err)
+	}
+	for _, side := range sides {
+		for _, point := range side.points {
+			if slices.ContainsFunc(point.metrics, func(metric string) bool { return scope.covers(point.Labels, metric) }) {
+				return nil
+			}
+		}
+	}
+	selected := all.Filter(scope.Where.Matches)
+	if len(selected.Points) == 0 {
+		return fmt.Errorf("%s: no point has %s", scope.Name, scope.Where)
+	}
+	return fmt.Errorf("%s: no point that it selects has %s; they have %s", scope.Name, scope.Metric, schema.Abridge(selected.Metrics()))
+}

@@ -1,0 +1,110 @@
+package compare
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// makeOverall tests the mean change over each subject's points, which catches a
+// drop that is too small to be sure of at any one of them. In a live A/B test each
+// point is measured until it is decided, so there is nothing to add.
+func (c *comparison) makeOverall() {
+	if c.pairing != nil {
+		return
+	}
+	var members []*trial
+	for _, t := range c.rows {
+		if t.family() == gatedFamily && (c.Study || !c.underWaiver(t)) {
+			members = append(members, t)
+		}
+	}
+	groups := groupBy(members, func(t *trial) string {
+		subject := t.Labels.Only(func(name string) bool { return !schema.IsLoad(name) || name == c.by })
+		return subject.Key() + t.Against.Key() + t.Metric
+	})
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		if group := groups[key]; len(group) > 1 {
+			t := overallOf(group)
+			c.test(t, spread{})
+			c.overall = append(c.overall, t)
+		}
+	}
+}
+
+func overallOf(group []*trial) *trial {
+	first, share := group[0], 1/float64(len(group))
+	t := &trial{
+		Row:    Row{Metric: first.Metric, Against: first.Against, Gated: true, Points: len(group)},
+		better: first.better, source: first.source,
+		before: sample{n: math.MaxInt, runs: math.MaxInt}, after: sample{n: math.MaxInt, runs: math.MaxInt},
+	}
+	labels := make([]schema.Labels, len(group))
+	deviation, spreads := 0.0, 0
+	for i, member := range group {
+		labels[i] = member.Labels
+		t.Threshold += share * member.Threshold
+		t.assumed += share * member.assumed
+		t.before.absorb(member.before, share)
+		t.after.absorb(member.after, share)
+		if member.own.degrees > 0 {
+			deviation, spreads = deviation+math.Sqrt(member.own.variance), spreads+1
+		}
+	}
+	t.Labels, t.Threshold = schema.Shared(labels...), math.Round(t.Threshold*1e9)/1e9
+	t.BaselineRepeats, t.CandidateRepeats = t.before.n, t.after.n
+
+	before := passMeans(group, func(p *pair) *measured { return p.baseline })
+	after := passMeans(group, func(p *pair) *measured { return p.candidate })
+	if before.n == t.before.n && after.n == t.after.n {
+		t.own = pooledSpread(before, after)
+	} else if degrees := t.before.n + t.after.n - 2; degrees > 0 {
+		// Without whole passes, take the worst case: the points' noise is all shared.
+		t.own = spread{square(deviation / float64(spreads)), float64(degrees)}
+	}
+	return t
+}
+
+// absorb adds a share of one point's sample to an overall one, which is as weak as its weakest point.
+func (s *sample) absorb(point sample, share float64) {
+	s.mean += share * point.mean
+	s.rounding += share * point.rounding
+	s.n, s.runs = min(s.n, point.n), min(s.runs, point.runs)
+}
+
+// passMeans returns the sample of each pass's mean over the group's points, so that drift
+// common to a pass counts as noise. It is empty unless every pass covers every point once.
+func passMeans(group []*trial, side func(*pair) *measured) sample {
+	type pass struct {
+		run   string
+		round int
+	}
+	type total struct {
+		sum    float64
+		points int
+	}
+	totals := map[pass]total{}
+	for i, member := range group {
+		for _, repeat := range side(member.pair).kept {
+			if value := repeat.Metrics[member.Metric]; value > 0 {
+				key := pass{repeat.Run, repeat.Round}
+				if totals[key].points != i {
+					return sample{}
+				}
+				totals[key] = total{totals[key].sum + math.Log(value), i + 1}
+			}
+		}
+	}
+	var means []float64
+	for _, total := range totals {
+		if total.points != len(group) {
+			return sample{}
+		}
+		means = append(means, total.sum/float64(len(group)))
+	}
+	var s sample
+	s.setMoments(means)
+	return s
+}
