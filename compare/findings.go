@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokgate/tokgate/analyze"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -25,11 +26,48 @@ func (c *comparison) findings(changed []Change) []schema.Finding {
 		}
 	}
 	found = slices.Concat(found, c.definitionFindings(), c.pairFindings(), c.notes, c.waiverFindings())
+	found = append(found, c.sideFindings()...)
 	if c.baseline.incomplete() {
-		found = append(found, schema.Finding{Kind: "incomplete", Labels: schema.Labels{},
+		found = append(found, schema.Finding{Kind: analyze.Incomplete, Labels: schema.Labels{},
 			Message: "The baseline is incomplete: a run ended before it had measured all that it planned."})
 	}
 	return append([]schema.Finding{}, found...)
+}
+
+// sideFindings returns what casts doubt on each side by itself. What the rows
+// already tell is left out, and a kind that both sides show is told once.
+func (c *comparison) sideFindings() []schema.Finding {
+	var found []schema.Finding
+	var sidesOf [][]string
+	for _, s := range append(slices.Clone(c.candidates), c.baseline) {
+		earlier := len(found)
+		for _, finding := range analyze.Findings(s.Results) {
+			if finding.Kind == analyze.Incomplete || finding.Kind == analyze.Unstable {
+				continue
+			}
+			if i := slices.IndexFunc(found[:earlier], func(f schema.Finding) bool { return f.Kind == finding.Kind }); i < 0 {
+				found, sidesOf = append(found, finding), append(sidesOf, []string{c.role(s)})
+			} else if !slices.Contains(sidesOf[i], c.role(s)) {
+				sidesOf[i] = append(sidesOf[i], c.role(s))
+			}
+		}
+	}
+	for i, sides := range sidesOf {
+		if found[i].Message = "In " + sides[0] + ": " + found[i].Message; len(sides) > 1 {
+			found[i].Message += " It is seen in " + schema.List(sides[1:]) + " too."
+		}
+	}
+	return found
+}
+
+func (c *comparison) role(s *side) string {
+	switch {
+	case c.by != "":
+		return schema.Labels{c.by: s.name}.Describe()
+	case s == c.baseline:
+		return "the baseline"
+	}
+	return "the candidate"
 }
 
 func (c *comparison) definitionFindings() []schema.Finding {
@@ -92,7 +130,7 @@ func (t *tally) finding() schema.Finding {
 }
 
 func (c *comparison) pairFindings() []schema.Finding {
-	work := &tally{kind: "unequal-work", what: "The candidate did unequal work at %s",
+	work := &tally{kind: analyze.UnequalWork, what: "The candidate did unequal work at %s",
 		advice: "Give both sides the same prompts, and fix the output length by ignoring the end of sequence."}
 	tools := &tally{kind: "different-tools", what: "Different tools measured the two sides at %s",
 		advice: "Tools draw their time windows differently; measure both sides with one."}

@@ -2,10 +2,7 @@ package compare
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tokgate/tokgate/schema"
@@ -34,6 +31,8 @@ type Options struct {
 	Strict            bool
 	AllowMissing      bool
 	AllowIncomparable bool
+	// AllowNoBaseline tells a caller that finds no baseline to pass Sides a nil one.
+	AllowNoBaseline bool
 
 	// Study compares the shared points and fails nothing.
 	Study bool
@@ -76,16 +75,6 @@ type Waiver struct {
 	Expires time.Time
 }
 
-// ParsePercent reads "5%" as 0.05. A bare number could mean either, and is refused.
-func ParsePercent(text string) (float64, error) {
-	digits, marked := strings.CutSuffix(strings.TrimSpace(text), "%")
-	percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if err != nil || !(percent >= 0) || math.IsInf(percent, 0) || (!marked && percent != 0) {
-		return 0, fmt.Errorf("%q is no percentage; write it like 5%%", text)
-	}
-	return percent / 100, nil
-}
-
 func (s Scope) covers(labels schema.Labels, metric string) bool {
 	family, _ := schema.SplitMetric(metric)
 	named := s.Metric == metric || s.Metric == family || (s.Metric == "" && metric != schema.ErrorRate)
@@ -126,9 +115,9 @@ func (o *Options) settings(labels schema.Labels, metric string, gatedByDefault b
 				s.threshold, s.rule = *rule.Threshold, rule.Name
 			}
 			if rule.Noise != nil && named {
-				s.noise = *rule.Noise
+				s.noise = max(*rule.Noise, leastNoise)
 			} else if rule.Noise != nil {
-				s.noise = *rule.Noise * assumedNoise(metric) / throughputNoise
+				s.noise = max(*rule.Noise, leastNoise) * assumedNoise(metric) / throughputNoise
 			}
 		}
 	}

@@ -131,8 +131,8 @@ func (c *comparison) applyLimits() error {
 
 func (c *comparison) limitRow(limit Limit, point *measured) Row {
 	row := Row{
-		Labels: point.Labels, Metric: limit.Metric, Threshold: limit.Value, Gated: true,
-		Verdict: OK, Reason: "limit " + limit.String(), CandidateRepeats: len(point.Values(limit.Metric)),
+		Labels: point.Labels, Metric: limit.Metric, Gated: true,
+		Verdict: OK, Limit: limit.String(), CandidateRepeats: len(point.Values(limit.Metric)),
 	}
 	// An outlier counts here: users who met it waited that long.
 	switch row.Candidate = meanOfAll(point, limit.Metric); {

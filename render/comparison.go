@@ -1,0 +1,279 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// ComparisonFile is the name under which a report's folder holds its compare.Result.
+const ComparisonFile = "comparison.json"
+
+// Comparison builds the report of a comparison: the verdict in words, the few
+// rows that matter, and then everything else.
+func Comparison(result *compare.Result) *Document {
+	view := newComparisonView(result)
+	document := view.summary(mostRowsInLead)
+	document.Sections = slices.Concat(
+		[]Section{{Title: "Changes", Blocks: view.forests()}}, document.Sections,
+		[]Section{
+			{Title: "All rows", Appendix: true, Blocks: []Block{view.table(view.rows)}},
+			{Title: "Method", Appendix: true, Blocks: view.method()},
+		})
+	document.Files = []File{
+		{Name: ComparisonFile, Title: "The comparison as JSON", Write: result.Encode},
+	}
+	if !result.Study {
+		document.Files = append(document.Files, File{Name: "junit.xml", Title: "The gate as JUnit XML", Write: JUnit(result)})
+	}
+	return document
+}
+
+const (
+	mostRowsInLead  = 15
+	mostRowsInStudy = 60
+	mostUngatedRows = 5
+)
+
+// A comparisonView knows which labels tell a result's rows apart.
+type comparisonView struct {
+	*compare.Result
+	// rows holds the points' rows, the overall ones and the limits'.
+	rows    []*compare.Row
+	shared  schema.Labels
+	columns []string
+}
+
+func newComparisonView(result *compare.Result) *comparisonView {
+	view := &comparisonView{Result: result}
+	var labels []schema.Labels
+	varying := schema.Labels{}
+	for _, rows := range [][]compare.Row{result.Rows, result.Overall, result.Limits} {
+		for i := range rows {
+			view.rows = append(view.rows, &rows[i])
+			if rows[i].Points == 0 && (i == 0 || !maps.Equal(rows[i].Labels, rows[i-1].Labels)) {
+				labels = append(labels, rows[i].Labels)
+			}
+		}
+	}
+	view.shared = schema.Shared(labels...)
+	for _, set := range labels {
+		for name, value := range set {
+			if _, shared := view.shared[name]; !shared {
+				varying[name] = value
+			}
+		}
+	}
+	view.columns = varying.Names()
+	return view
+}
+
+// summary is the part of the report that fits on a screen: it has no charts, appendices or files.
+func (v *comparisonView) summary(mostRows int) *Document {
+	document := &Document{Title: v.title(), Status: Status(v.Verdict), Headline: v.headline()}
+	switch {
+	case v.Study:
+		document.Status, mostRows = Neutral, max(mostRows, mostRowsInStudy)
+	case v.Verdict != compare.Fail && v.Judged == 0:
+		document.Badge = "NOT JUDGED"
+	}
+	var findings Findings
+	for _, finding := range v.Findings {
+		if finding.Kind == compare.DifferentModel || finding.Kind == compare.DifferentDefinitions {
+			document.Lead = append(document.Lead, Notice{Warning, finding.Message})
+		} else {
+			findings = append(findings, finding)
+		}
+	}
+	if v.Baseline.Simulated || slices.ContainsFunc(v.Candidates, func(side compare.Side) bool { return side.Simulated }) {
+		document.Lead = append(document.Lead, Notice{Warning, "Simulated: these figures do not come from a real server."})
+	}
+	for _, fault := range v.Faults {
+		document.Lead = append(document.Lead, Notice{Bad, fault + "."})
+	}
+	document.Lead = append(document.Lead, v.studyLines(), v.facts())
+	document.Lead = append(document.Lead, v.firstRows(v.mattering(), mostRows)...)
+	document.Lead = append(document.Lead, Paragraph(v.remainder()))
+	document.Sections = []Section{v.ungated(), {Title: "Waivers", Blocks: []Block{v.waivers()}}, {Title: "Findings", Blocks: []Block{findings}}}
+	return document
+}
+
+func (v *comparisonView) title() string {
+	names := make([]string, len(v.Candidates))
+	for i, side := range v.Candidates {
+		names[i] = v.sideName(side)
+	}
+	if v.NoBaseline {
+		return schema.List(names)
+	}
+	return schema.List(names) + " against " + v.sideName(v.Baseline)
+}
+
+func (v *comparisonView) sideName(side compare.Side) string {
+	if v.By == "" {
+		return side.Name
+	}
+	return schema.Labels{v.By: side.Name}.Describe()
+}
+
+func (v *comparisonView) facts() Facts {
+	describe := func(side compare.Side) string {
+		parts := []string{schema.Count(side.Points, "point"), schema.Count(side.Repeats, "repeat")}
+		if side.Commit != "" {
+			parts = slices.Insert(parts, 0, "commit "+shortCommit(side.Commit))
+		}
+		return v.sideName(side) + " (" + strings.Join(parts, ", ") + ")"
+	}
+	var facts Facts
+	if !v.NoBaseline {
+		facts = append(facts, Fact{"baseline", describe(v.Baseline)})
+	}
+	for _, side := range v.Candidates {
+		facts = append(facts, Fact{"candidate", describe(side)})
+	}
+	var changed, changedNames []string
+	for _, change := range v.Changed {
+		if changedNames = append(changedNames, change.Label); change.Label != v.By {
+			changed = append(changed, fmt.Sprintf("%s %s → %s", change.Label, cmp.Or(change.From, "not stated"), cmp.Or(change.To, "not stated")))
+		}
+	}
+	facts = append(facts, Fact{"changed", strings.Join(changed, "; ")}, Fact{"conditions", v.shared.Without(changedNames...).Describe()})
+	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Value == "" })
+}
+
+func shortCommit(commit string) string {
+	const fullLength, shortLength = 40, 10
+	if len(commit) >= fullLength && strings.Trim(commit, "0123456789abcdef") == "" {
+		return commit[:shortLength]
+	}
+	return commit
+}
+
+// urgency ranks a row for the lead table; 0 keeps it out.
+func (v *comparisonView) urgency(row *compare.Row) int {
+	switch {
+	case v.Study && row.Gated && (row.Metric != schema.ErrorRate || (row.Verdict != compare.OK && row.Verdict != compare.Incomparable)):
+		return 1
+	case row.Fails && row.Metric == schema.ErrorRate && row.Verdict == compare.Incomparable:
+		return 0
+	case row.Fails:
+		return 4
+	case v.Study || !row.Gated || row.Verdict == compare.OK || (row.Metric == schema.ErrorRate && row.Verdict == compare.Incomparable):
+		return 0
+	case row.Verdict == compare.Inconclusive || row.Verdict == compare.Regression:
+		return 3
+	case row.Verdict == compare.Improvement:
+		return 2
+	}
+	return 1
+}
+
+// mattering returns the rows that a reader must see, most urgent first. Where there
+// are none, it returns the overall rows or, failing those, the gated ones.
+func (v *comparisonView) mattering() []*compare.Row {
+	rows := v.selectRows(func(row *compare.Row) bool { return v.urgency(row) > 0 })
+	if !v.Study {
+		slices.SortStableFunc(rows, func(a, b *compare.Row) int {
+			return cmp.Or(v.urgency(b)-v.urgency(a), cmp.Compare(b.Points, a.Points), cmp.Compare(rowGain(a), rowGain(b)))
+		})
+	}
+	if len(rows) == 0 {
+		rows = v.selectRows(func(row *compare.Row) bool { return row.Points > 0 })
+	}
+	if len(rows) == 0 {
+		rows = v.selectRows(func(row *compare.Row) bool { return row.Change != nil && (row.Gated || v.Judged == 0) })
+	}
+	return rows
+}
+
+func (v *comparisonView) selectRows(keep func(*compare.Row) bool) []*compare.Row {
+	var rows []*compare.Row
+	for _, row := range v.rows {
+		if keep(row) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// rowGain is the change, positive when it is for the better.
+func rowGain(row *compare.Row) float64 {
+	if row.Change == nil {
+		return 0
+	}
+	metric, _ := schema.Lookup(row.Metric)
+	return float64(metric.Better) * *row.Change
+}
+
+// firstRows shows so many rows, and counts the failures among the rest.
+func (v *comparisonView) firstRows(rows []*compare.Row, most int) []Block {
+	blocks := []Block{v.table(rows[:min(len(rows), most)])}
+	if len(rows) > most {
+		more := "And " + schema.Count(len(rows)-most, "more row")
+		if failing := len(slices.DeleteFunc(slices.Clone(rows[most:]), func(row *compare.Row) bool { return !row.Fails })); failing > 0 {
+			more += ", " + schema.FormatNumber(float64(failing)) + " of them failing"
+		}
+		blocks = append(blocks, Paragraph(more+"."))
+	}
+	return blocks
+}
+
+func (v *comparisonView) ungated() Section {
+	if v.Study {
+		return Section{Title: "Other metrics", Blocks: []Block{v.metricSummary()}}
+	}
+	rows := v.selectRows(func(row *compare.Row) bool { return !row.Gated && row.Verdict == compare.Regression })
+	slices.SortStableFunc(rows, func(a, b *compare.Row) int { return cmp.Compare(rowGain(a), rowGain(b)) })
+	return Section{Title: "Worse, but not gated", Blocks: v.firstRows(rows, mostUngatedRows)}
+}
+
+func (v *comparisonView) waivers() Table {
+	table := Table{Columns: []string{"reason", "covers", "up to", "until", "state"}}
+	for _, waiver := range v.Waivers {
+		state := Text("waives " + schema.Count(waiver.Rows, "row"))
+		if waiver.Expired {
+			state = Verdict("expired", Warning)
+		}
+		table.Rows = append(table.Rows, []Cell{
+			Text(waiver.Reason), Text(waiver.Scope), Number(schema.FormatPercent(waiver.MaxDrop), waiver.MaxDrop), Text(waiver.Expires), state,
+		})
+	}
+	return table
+}
+
+func (v *comparisonView) method() []Block {
+	test := "Each row compares the geometric means of the two sides' repeats by a t-test on logarithms, " +
+		"with Holm's correction for the number of rows. Noise is measured from repeats, taken from history, " +
+		"or assumed where each side ran once."
+	if v.Paired {
+		test = "The two servers were measured in turns. Each row tests the differences within rounds by a sequential t-test, " +
+			"which allows for a look after every round and for the number of rows."
+	}
+	var definitions Facts
+	measured := map[string]bool{}
+	for _, row := range v.rows {
+		family, _ := schema.SplitMetric(row.Metric)
+		measured[family] = true
+	}
+	for _, family := range schema.Families() {
+		if measured[family.Family] {
+			definitions = append(definitions, Fact{family.Title, family.Definition})
+		}
+	}
+	return []Block{
+		Paragraph(test + " A change is candidate / baseline − 1, and its 95% bounds hold for that row alone. " +
+			"A row is a regression when it is worse by more than the threshold and noise cannot explain it; " +
+			"ok does not rule a regression out."),
+		definitions,
+	}
+}
+
+// ComparisonSummary is the part of Comparison that fits on a screen.
+func ComparisonSummary(result *compare.Result) *Document {
+	return newComparisonView(result).summary(mostRowsInLead)
+}

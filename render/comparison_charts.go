@@ -1,0 +1,90 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/render/chart"
+	"github.com/tokgate/tokgate/schema"
+)
+
+const mostForestRows = 40
+
+// forests plots the changes in each gated metric; the page's reader may choose the others.
+func (v *comparisonView) forests() []Block {
+	byMetric, gated := map[string][]*compare.Row{}, map[string]bool{}
+	for _, row := range v.rows {
+		if row.Change != nil {
+			byMetric[row.Metric] = append(byMetric[row.Metric], row)
+			gated[row.Metric] = gated[row.Metric] || row.Gated
+		}
+	}
+	metrics := slices.SortedFunc(maps.Keys(byMetric), schema.CompareMetrics)
+	main := mainStatistics(slices.Clone(metrics))
+	noneGated := !slices.Contains(slices.Collect(maps.Values(gated)), true)
+	var panel Panel
+	for i, metric := range metrics {
+		if gated[metric] || slices.Contains(main, metric) {
+			panel.Charts = append(panel.Charts, Chart{
+				Spec: v.forest(metric, byMetric[metric]), Metric: schema.Title(metric), Extra: !gated[metric] && (i > 0 || !noneGated),
+			})
+		}
+	}
+	if panel.Charts == nil {
+		return nil
+	}
+	return []Block{Gallery{panel}}
+}
+
+func (v *comparisonView) forest(metric string, rows []*compare.Row) chart.Forest {
+	described, _ := schema.Lookup(metric)
+	forest := chart.Forest{
+		Title: "Change in " + described.Title, Subtitle: v.title() + ", with 95% bounds.",
+		X: chart.Axis{Title: "Change (higher is better)", Suffix: "%"},
+	}
+	if described.Better == schema.Lower {
+		forest.X.Title = "Change (lower is better)"
+	}
+	if len(rows) > mostForestRows {
+		forest.Subtitle += fmt.Sprintf(" The %d worst of %s.", mostForestRows, schema.Count(len(rows), "row"))
+		rows = slices.SortedStableFunc(slices.Values(rows), func(a, b *compare.Row) int { return cmp.Compare(rowGain(a), rowGain(b)) })[:mostForestRows]
+	}
+	var thresholds []float64
+	for _, row := range rows {
+		verdict := v.verdictCell(row)
+		line := chart.Row{Label: v.place(row), Value: 100 * *row.Change, Tone: verdict.Tone, Text: schema.FormatChange(*row.Change)}
+		if row.Low != nil && row.High != nil {
+			line.Bounds = &chart.Bounds{Low: 100 * *row.Low, High: 100 * *row.High}
+		}
+		if verdict.Tone != Plain {
+			line.Text += " " + verdict.Text
+		}
+		forest.Rows = append(forest.Rows, line)
+		if row.Points == 0 && !slices.Contains(thresholds, row.Threshold) {
+			thresholds = append(thresholds, row.Threshold)
+		}
+	}
+	for _, threshold := range thresholds {
+		bound := -float64(described.Better) * threshold
+		forest.Thresholds = append(forest.Thresholds, chart.Rule{Value: 100 * bound, Label: "threshold " + schema.FormatPercent(threshold), Tone: Bad})
+	}
+	return forest
+}
+
+// place names a row's point by the labels that tell it from the others.
+func (v *comparisonView) place(row *compare.Row) string {
+	place := row.Labels.Only(func(name string) bool { return slices.Contains(v.columns, name) }).Describe()
+	if len(row.Against) > 0 {
+		place += " against " + row.Against.Describe()
+	}
+	switch {
+	case row.Points > 0 && place == "":
+		return "all " + schema.Count(row.Points, "point")
+	case row.Points > 0:
+		return place + ", all " + schema.Count(row.Points, "point")
+	}
+	return cmp.Or(place, row.Labels.Only(schema.IsLoad).Describe(), "the one point")
+}

@@ -1,0 +1,272 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// pointsWhere counts the points that have a row of some kind, and lists those rows' metrics by title.
+func pointsWhere(rows []compare.Row, keep func(*compare.Row) bool) (points int, titles string) {
+	seen := map[string]bool{}
+	var metrics []string
+	for i := range rows {
+		if row := &rows[i]; keep(row) {
+			seen[row.Labels.Key()+row.Against.Key()] = true
+			if !slices.Contains(metrics, row.Metric) {
+				metrics = append(metrics, row.Metric)
+			}
+		}
+	}
+	slices.SortFunc(metrics, schema.CompareMetrics)
+	for i, metric := range metrics {
+		metrics[i] = schema.Title(metric)
+	}
+	if len(metrics) > 3 {
+		return len(seen), schema.Count(len(metrics), "metric")
+	}
+	return len(seen), schema.List(metrics)
+}
+
+func ofPoints(some, all int) string {
+	switch {
+	case all == 1:
+		return "the one point"
+	case some == all:
+		return "all " + schema.Count(all, "point")
+	}
+	return schema.FormatNumber(float64(some)) + " of " + schema.Count(all, "point")
+}
+
+func (v *comparisonView) headline() string {
+	if v.Study {
+		if len(v.Candidates) == 1 {
+			return v.studyLine(v.Candidates[0])
+		}
+		return v.title()
+	}
+	total, _ := pointsWhere(v.Rows, func(row *compare.Row) bool { return row.Gated || row.Verdict == compare.Missing })
+	judged, titles := pointsWhere(v.Rows, func(row *compare.Row) bool {
+		return row.Gated && row.Change != nil && row.Verdict != compare.Incomparable
+	})
+	clauses := v.troubles(total)
+	switch {
+	case v.NoBaseline:
+		return strings.Join(append(clauses, "there is no baseline yet"), "; ")
+	case v.Judged == 0 && len(clauses) == 0 && slices.ContainsFunc(v.Rows, func(row compare.Row) bool { return row.Change != nil && !row.Gated && row.Verdict != compare.Incomparable }):
+		return "none of the metrics measured is gated; --gate METRIC chooses one"
+	case v.Judged == 0 && len(clauses) == 0:
+		return "no gated metric could be compared"
+	case len(clauses) == 0:
+		clause := fmt.Sprintf("no regression in %s at %s", titles, schema.Count(judged, "point"))
+		if waived, _ := pointsWhere(v.Rows, func(row *compare.Row) bool { return row.Waiver != "" }); waived > 0 {
+			clause += fmt.Sprintf(", but for %s waived", schema.FormatNumber(float64(waived)))
+		}
+		clauses = []string{clause}
+	}
+	return strings.Join(clauses, "; ") + " (" + v.terms() + ")"
+}
+
+// troubles tells what failed or, if nothing did, what is in doubt.
+func (v *comparisonView) troubles(total int) []string {
+	var clauses []string
+	counts := func(verdict compare.Verdict) func(*compare.Row) bool {
+		return func(row *compare.Row) bool {
+			doubt := v.Verdict != compare.Fail && row.Gated && row.Waiver == "" && verdict == compare.Inconclusive
+			return row.Verdict == verdict && (row.Fails || doubt)
+		}
+	}
+	for _, kind := range []struct {
+		verdict compare.Verdict
+		verb    string
+	}{{compare.Regression, "regressed"}, {compare.Inconclusive, "may have regressed"}} {
+		points, titles := pointsWhere(v.Rows, counts(kind.verdict))
+		overall, overallTitles := pointsWhere(v.Overall, counts(kind.verdict))
+		switch {
+		case points > 0 && overall > 0 && titles == overallTitles && points < total:
+			clauses = append(clauses, fmt.Sprintf("%s %s overall and at %s", titles, kind.verb, ofPoints(points, total)))
+		case points > 0:
+			clauses = append(clauses, fmt.Sprintf("%s %s at %s", titles, kind.verb, ofPoints(points, total)))
+		case overall > 0:
+			clauses = append(clauses, fmt.Sprintf("%s %s overall", overallTitles, kind.verb))
+		}
+	}
+	if points, _ := pointsWhere(v.Rows, counts(compare.Incomparable)); points > 0 {
+		clauses = append(clauses, "the sides cannot be compared at "+ofPoints(points, total))
+	}
+	if points, titles := pointsWhere(slices.Concat(v.Rows, v.Limits), counts(compare.Missing)); points > 0 {
+		clauses = append(clauses, fmt.Sprintf("the candidate lacks %s at %s", titles, schema.Count(points, "point")))
+	}
+	if points, titles := pointsWhere(v.Limits, counts(compare.OverLimit)); points > 0 {
+		clauses = append(clauses, fmt.Sprintf("%s broke a limit at %s", titles, schema.Count(points, "point")))
+	}
+	if len(v.Faults) > 0 {
+		clauses = append(clauses, "the candidate did not run to a sound end")
+	}
+	return clauses
+}
+
+// terms gives "threshold 5%, 3 repeats a side".
+func (v *comparisonView) terms() string {
+	var thresholds []float64
+	for _, row := range v.Rows {
+		if row.Gated && row.Metric != schema.ErrorRate {
+			thresholds = append(thresholds, row.Threshold)
+		}
+	}
+	if thresholds == nil {
+		thresholds = []float64{v.Threshold}
+	}
+	threshold := "threshold " + schema.FormatPercent(slices.Min(thresholds))
+	if highest := slices.Max(thresholds); highest > slices.Min(thresholds) {
+		threshold += " to " + schema.FormatPercent(highest)
+	}
+	switch before, after := v.Baseline.Repeats, v.Candidates[0].Repeats; {
+	case v.Paired:
+		return threshold + ", paired rounds"
+	case before == after:
+		return threshold + ", " + schema.Count(before, "repeat") + " a side"
+	default:
+		return fmt.Sprintf("%s, %s against %d", threshold, schema.Count(after, "repeat"), before)
+	}
+}
+
+// remainder accounts for the rows that the lead does not show, and says what could have been caught.
+func (v *comparisonView) remainder() string {
+	var sentences []string
+	quiet := map[string]bool{}
+	for _, row := range v.Rows {
+		if row.Gated && row.Metric != schema.ErrorRate {
+			key := row.Labels.Key() + row.Against.Key()
+			soFar, seen := quiet[key]
+			quiet[key] = (soFar || !seen) && row.Verdict == compare.OK
+		}
+	}
+	points := 0
+	for _, ok := range quiet {
+		if ok {
+			points++
+		}
+	}
+	if points > 0 && points < len(quiet) && !v.Study {
+		sentences = append(sentences, "No worse than the threshold at the other "+strings.TrimPrefix(schema.Count(points, "point"), "1 ")+".")
+	}
+	if kept, _ := pointsWhere(v.Limits, func(*compare.Row) bool { return true }); kept > 0 &&
+		!slices.ContainsFunc(v.Limits, func(row compare.Row) bool { return row.Verdict != compare.OK }) {
+		sentences = append(sentences, "The limits hold at "+schema.Count(kept, "point")+".")
+	}
+	assumed := v.selectRows(func(row *compare.Row) bool { return row.Gated && row.Change != nil && row.Noise == compare.Assumed })
+	if len(assumed) > 0 {
+		sentences = append(sentences, "Where each side ran once, noise is assumed.")
+	}
+	if s := v.Sensitivity; s != nil {
+		sentences = append(sentences, sensitivitySentence(s, min(v.Baseline.Repeats, v.Candidates[0].Repeats)))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func sensitivitySentence(s *compare.Sensitivity, repeats int) string {
+	loss := "drop"
+	if metric, _ := schema.Lookup(s.Metric); metric.Better == schema.Lower {
+		loss = "rise"
+	}
+	sentence := fmt.Sprintf("This comparison catches a %s of about %.0f%% at one point four times in five", loss, max(100*s.Drop, 1))
+	switch {
+	case s.Drop <= s.Target || s.Target == 0:
+		return sentence + "."
+	case s.Repeats == 0:
+		return fmt.Sprintf("%s; no practical number of runs would catch %s.", sentence, schema.FormatPercent(s.Target))
+	case s.Repeats <= repeats:
+		return fmt.Sprintf("%s; %d separate runs a side would catch %s.", sentence, s.Repeats, schema.FormatPercent(s.Target))
+	}
+	return fmt.Sprintf("%s; %d runs a side would catch %s.", sentence, s.Repeats, schema.FormatPercent(s.Target))
+}
+
+// facing reports whether a row is one of a candidate's.
+func (v *comparisonView) facing(row *compare.Row, candidate compare.Side) bool {
+	return len(v.Candidates) == 1 || schema.Same(v.By, row.Labels[v.By], candidate.Name)
+}
+
+func (v *comparisonView) studyLines() List {
+	var lines List
+	if v.Study && len(v.Candidates) > 1 {
+		for _, candidate := range v.Candidates {
+			lines = append(lines, v.studyLine(candidate))
+		}
+	}
+	return lines
+}
+
+// studyLine gives "vLLM against SGLang, in output throughput: faster at 3 of 6 points, ...".
+func (v *comparisonView) studyLine(candidate compare.Side) string {
+	count := func(verdicts ...compare.Verdict) (int, string) {
+		return pointsWhere(v.Rows, func(row *compare.Row) bool {
+			return (row.Gated || v.Judged == 0) && row.Metric != schema.ErrorRate && v.facing(row, candidate) &&
+				(verdicts == nil || slices.Contains(verdicts, row.Verdict))
+		})
+	}
+	total, titles := count()
+	var clauses []string
+	for _, kind := range []struct {
+		words    string
+		verdicts []compare.Verdict
+	}{
+		{"faster", []compare.Verdict{compare.Improvement}},
+		{"slower", []compare.Verdict{compare.Regression}},
+		{"no clear difference", []compare.Verdict{compare.OK, compare.Inconclusive}},
+		{"incomparable", []compare.Verdict{compare.Incomparable}},
+	} {
+		if points, _ := count(kind.verdicts...); points > 0 && clauses == nil {
+			clauses = append(clauses, kind.words+" at "+ofPoints(points, total))
+		} else if points > 0 {
+			clauses = append(clauses, kind.words+" at "+schema.FormatNumber(float64(points)))
+		}
+	}
+	opening := v.sideName(candidate) + " against " + v.sideName(v.Baseline)
+	if clauses == nil {
+		return opening + ": no point in common"
+	}
+	return opening + ", in " + titles + ": " + strings.Join(clauses, ", ")
+}
+
+// verdictCell words a verdict for a gate, or for a study, where nothing regresses.
+func (v *comparisonView) verdictCell(row *compare.Row) Cell {
+	word, tone := string(row.Verdict), Plain
+	switch {
+	case row.Fails:
+		tone = Bad
+	case row.Verdict == compare.Improvement:
+		tone = Good
+	case row.Verdict != compare.OK && row.Verdict != compare.New:
+		tone = Warning
+	}
+	if v.Study {
+		words := map[compare.Verdict]string{compare.Improvement: "faster", compare.Regression: "slower"}
+		if row.Metric == schema.ErrorRate {
+			words = map[compare.Verdict]string{compare.Improvement: "fewer errors", compare.Regression: "more errors"}
+		}
+		if row.Verdict == compare.OK || row.Verdict == compare.Inconclusive {
+			word, tone = "no clear difference", Plain
+		} else if words[row.Verdict] != "" {
+			word = words[row.Verdict]
+		}
+	}
+	if row.Waiver != "" {
+		word = "waived"
+	}
+	return Verdict(word, tone)
+}
+
+// rowNote gives the reason for a verdict, and the rule that makes it a failure.
+func rowNote(row *compare.Row) string {
+	var parts []string
+	for _, part := range [...][2]string{{"limit ", row.Limit}, {"", row.Reason}, {"", row.Waiver}, {"rule: ", row.Rule}} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+part[1])
+		}
+	}
+	return strings.Join(parts, "; ")
+}
