@@ -111,7 +111,7 @@ type Row struct {
 	// Points is the number that an overall row spans.
 	Points int `json:"points,omitempty"`
 	// Limit is what a limit's row was held against, such as "ttft_ms.p95<500".
-	Limit string `json:"limit,omitempty"`
+	Limit     string  `json:"limit,omitempty"`
 	Threshold float64 `json:"threshold"`
 	Verdict   Verdict `json:"verdict"`
 	// Gated marks, in a study, the rows that a gate would have judged.

@@ -56,7 +56,9 @@ func (v *comparisonView) headline() string {
 	switch {
 	case v.NoBaseline:
 		return strings.Join(append(clauses, "there is no baseline yet"), "; ")
-	case v.Judged == 0 && len(clauses) == 0 && slices.ContainsFunc(v.Rows, func(row compare.Row) bool { return row.Change != nil && !row.Gated && row.Verdict != compare.Incomparable }):
+	case v.Judged == 0 && len(clauses) == 0 && slices.ContainsFunc(v.Rows, func(row compare.Row) bool {
+		return row.Change != nil && !row.Gated && row.Verdict != compare.Incomparable
+	}):
 		return "none of the metrics measured is gated; --gate METRIC chooses one"
 	case v.Judged == 0 && len(clauses) == 0:
 		return "no gated metric could be compared"
