@@ -1,0 +1,144 @@
+package compare_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/schema"
+)
+
+func gate(metric string) compare.Options {
+	return compare.Options{Rules: []compare.Rule{{Scope: compare.Scope{Name: "rule", Metric: metric}, Gated: new(true)}}}
+}
+
+func TestVerdictAtOnePoint(t *testing.T) {
+	steady := func() schema.Point { return point("", 100, 101, 99) }
+	rounded := func(value float64) schema.Point {
+		return edited(withMetric(steady(), "tpot_ms.mean", value), func(_ int, repeat *schema.Repeat) {
+			repeat.Details = map[string]schema.Detail{"tpot_ms.mean": {Resolution: 1}}
+		})
+	}
+	tail := func(requests int, value float64) schema.Point {
+		return withErrors(withMetric(point("", 100), "ttft_ms.p99", value), 0, requests)
+	}
+	openLoop := func(achieved, tpot float64) schema.Point {
+		return withMetric(withMetric(point("rate=4", 100, 100.1, 99.9), schema.RequestRPS, achieved), "tpot_ms.mean", tpot, tpot+0.1)
+	}
+	faulty := edited(steady(), func(i int, repeat *schema.Repeat) {
+		if i == 0 {
+			repeat.Fault = "every latency is 0"
+		}
+	})
+	answerFirst := withMetric(steady(), "ttft_ms.p50", 50)
+	answerFirst.Definitions = map[string]string{schema.TTFT: schema.FirstAnswerToken}
+	for name, test := range map[string]struct {
+		baseline, candidate schema.Point
+		options             compare.Options
+		want                compare.Outcome
+		finding             string
+	}{
+		"unchanged":                       {baseline: steady(), candidate: steady(), want: compare.Pass},
+		"a sure drop under the threshold": {baseline: steady(), candidate: point("", 96, 96.1, 95.9), want: compare.Pass},
+		"a drop of just the threshold":    {baseline: point("", 100, 100, 100), candidate: point("", 95, 95, 95), want: compare.Pass},
+		"a drop with no variance":         {baseline: point("", 100, 100, 100), candidate: point("", 90, 90, 90), want: compare.Fail},
+		"a drop in the noise":             {baseline: point("", 100), candidate: point("", 94), want: compare.Undecided},
+		"a drop in the noise, strictly":   {baseline: point("", 100), candidate: point("", 94), options: compare.Options{Strict: true}, want: compare.Fail},
+		"a collapsed baseline run":        {baseline: point("", 100, 101, 10, 99), candidate: steady(), want: compare.Pass, finding: "outlier"},
+		"one collapsed candidate run":     {baseline: steady(), candidate: point("", 100, 101, 40, 99), want: compare.Undecided, finding: "outlier"},
+		"two collapsed candidate runs":    {baseline: steady(), candidate: point("", 100, 50, 101, 40, 99), want: compare.Fail},
+		"half the runs collapsed":         {baseline: steady(), candidate: point("", 100, 50), want: compare.Fail},
+		"an erratic baseline":             {baseline: point("", 100, 70), candidate: steady(), want: compare.Undecided},
+		"one run with zero throughput":    {baseline: steady(), candidate: point("", 100, 101, 0, 99, 100), want: compare.Fail},
+		"zero on both sides":              {baseline: point("", 0), candidate: point("", 0), want: compare.Fail},
+		"a baseline that failed":          {baseline: point("", 0), candidate: steady(), want: compare.Undecided, finding: "failed-baseline"},
+		"a run with no latencies":         {baseline: steady(), candidate: faulty, want: compare.Fail},
+		"a real rise in errors":           {baseline: withErrors(point("", 100), 0, 200), candidate: withErrors(point("", 100), 7, 200), want: compare.Fail},
+		"a small rise in errors":          {baseline: withErrors(point("", 100), 0, 2000), candidate: withErrors(point("", 100), 15, 2000), want: compare.Pass, finding: "more-errors"},
+		"one error in few requests":       {baseline: withErrors(point("", 100), 0, 20), candidate: withErrors(point("", 100), 1, 20), want: compare.Undecided},
+		"errors go uncounted":             {baseline: withErrors(point("", 100), 0, 20), candidate: point("", 100), want: compare.Fail},
+		"errors newly counted":            {baseline: point("", 100), candidate: withErrors(point("", 100), 10, 20), want: compare.Undecided},
+		"shorter outputs":                 {baseline: withWork(steady(), 500, 128), candidate: withWork(steady(), 500, 100), want: compare.Fail, finding: "unequal-work"},
+		"shorter inputs":                  {baseline: withWork(steady(), 500, 128), candidate: withWork(steady(), 250, 128), want: compare.Fail, finding: "unequal-work"},
+		"lengths within a tenth":          {baseline: withWork(steady(), 500, 128), candidate: withWork(steady(), 520, 122), want: compare.Pass},
+		"nothing left to judge":           {baseline: withWork(steady(), 500, 128), candidate: withWork(steady(), 500, 100), options: compare.Options{AllowIncomparable: true}, want: compare.Undecided},
+		"7 ms against 8 ms":               {baseline: rounded(7), candidate: rounded(8), options: gate("tpot_ms"), want: compare.Undecided},
+		"7 ms against 10 ms":              {baseline: rounded(7), candidate: rounded(10), options: gate("tpot_ms"), want: compare.Fail},
+		"latency is not gated by default": {baseline: rounded(7), candidate: rounded(10), want: compare.Pass},
+		"p99 of 20 requests":              {baseline: tail(20, 100), candidate: tail(20, 300), options: gate("ttft_ms.p99"), want: compare.Undecided},
+		"p99 of 500 requests":             {baseline: tail(500, 100), candidate: tail(500, 300), options: gate("ttft_ms.p99"), want: compare.Fail},
+		"a gated metric vanishes":         {baseline: rounded(7), candidate: steady(), options: gate("tpot_ms"), want: compare.Fail},
+		"TPOT under a rate that is kept":  {baseline: openLoop(3.9, 20), candidate: openLoop(3.9, 22), want: compare.Fail},
+		"TPOT under a rate that is not":   {baseline: openLoop(2, 20), candidate: openLoop(2, 22), want: compare.Pass},
+		"another first token":             {baseline: withMetric(steady(), "ttft_ms.p50", 50), candidate: answerFirst, want: compare.Pass, finding: compare.DifferentDefinitions},
+		"another first token, gated":      {baseline: withMetric(steady(), "ttft_ms.p50", 50), candidate: answerFirst, options: gate("ttft_ms"), want: compare.Fail},
+		"another model":                   {baseline: point("model=a", 100), candidate: point("model=b", 100), want: compare.Pass, finding: compare.DifferentModel},
+	} {
+		t.Run(name, func(t *testing.T) {
+			result := judge(t, side(test.baseline), side(test.candidate), test.options)
+			if result.Verdict != test.want || (test.finding != "" && !hasFinding(result, test.finding)) {
+				t.Errorf("verdict %s, want %s with finding %q; rows %+v; findings %+v", result.Verdict, test.want, test.finding, result.Rows, result.Findings)
+			}
+			for _, row := range result.Rows {
+				if row.Fails != (row.Rule != "") {
+					t.Errorf("a row must name a rule exactly when it fails: %+v", row)
+				}
+			}
+		})
+	}
+}
+
+func TestOneModelsGainCannotHideAnothersDrop(t *testing.T) {
+	baseline, candidate := side(), side()
+	for users := 1; users <= 9; users++ {
+		for model, factor := range map[string]float64{"small": 0.89, "large": 1.15} {
+			place := fmt.Sprintf("model=%s concurrency=%d", model, users)
+			baseline.Points = append(baseline.Points, point(place, 100))
+			candidate.Points = append(candidate.Points, point(place, 100*factor))
+		}
+	}
+	result := judge(t, baseline, candidate, compare.Options{})
+	if got := strings.Join(verdicts(result.Rows, schema.OutputTPS), "\n"); strings.Contains(got, "!") {
+		t.Errorf("no single point should be sure of the drop:\n%s", got)
+	}
+	want := []string{"model=large: improvement", "model=small: regression!"}
+	if diff := cmp.Diff(want, verdicts(result.Overall, schema.OutputTPS)); diff != "" || result.Verdict != compare.Fail {
+		t.Errorf("verdict %s; overall rows (-want +got):\n%s", result.Verdict, diff)
+	}
+}
+
+func TestIncompleteCandidateFails(t *testing.T) {
+	for _, candidate := range []*schema.Results{side(point("", 100)), side()} {
+		candidate.Runs = []schema.Run{{ID: "run0", Incomplete: true}}
+		if result := judge(t, side(point("", 100)), candidate, compare.Options{AllowMissing: true}); result.Verdict != compare.Fail {
+			t.Errorf("with %d points: %s", len(candidate.Points), result.Verdict)
+		}
+	}
+}
+
+func TestDifferentToolsAreIncomparable(t *testing.T) {
+	measuredBy := func(tool string) *schema.Results {
+		results := side(point("", 100))
+		results.Runs = []schema.Run{{ID: "run0", Context: map[string]string{schema.ContextTool: tool}}}
+		return results
+	}
+	for tool, want := range map[string]compare.Verdict{"GuideLLM": compare.Incomparable, "VLLM": compare.OK, "": compare.OK} {
+		if got := judge(t, measuredBy("vLLM"), measuredBy(tool), compare.Options{}).Rows[0].Verdict; got != want {
+			t.Errorf("against %q: %s, want %s", tool, got, want)
+		}
+	}
+}
+
+func TestNoMetricInCommon(t *testing.T) {
+	latencyOnly := schema.Point{Repeats: []schema.Repeat{{Metrics: map[string]float64{"ttft_ms.p50": 5}}}}
+	if _, err := compare.Sides(side(point("", 100)), side(latencyOnly), compare.Options{}); !errors.Is(err, compare.ErrNothingInCommon) {
+		t.Errorf("error = %v", err)
+	}
+	if result := judge(t, side(latencyOnly), side(latencyOnly), compare.Options{}); result.Verdict == compare.Pass {
+		t.Error("a gate that judged nothing passed")
+	}
+}

@@ -1,0 +1,101 @@
+package schema_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"log"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+func encoded(t testing.TB) (*schema.Results, []byte) {
+	repeat := schema.Summarize([]schema.Request{{TTFT: 10, E2E: 30, OutputTokens: 5}, {Start: 0.5, Error: "cut"}}, 1)
+	repeat.Run, repeat.Start = "r", time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC)
+	results := &schema.Results{
+		Runs: []schema.Run{{ID: "r", Incomplete: true, Context: map[string]string{"tool": "<t>"}}},
+		Points: []schema.Point{{
+			Labels: schema.Labels{"model": "模型"}, Definitions: map[string]string{schema.TTFT: schema.FirstAnswerToken},
+			Repeats: []schema.Repeat{repeat, {Run: "r", Round: 2, Metrics: map[string]float64{"output_tps": 1}}},
+		}},
+	}
+	var out bytes.Buffer
+	if err := results.Encode(&out); err != nil {
+		t.Fatal(err)
+	}
+	return results, out.Bytes()
+}
+
+func TestStoredFormatKeepsEverything(t *testing.T) {
+	want, data := encoded(t)
+	got, err := schema.Decode(data)
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("error %v (-want +got):\n%s", err, diff)
+	}
+}
+
+func TestDecodeRefuses(t *testing.T) {
+	for data, want := range map[string]string{
+		`{"tokgate":2,"points":"anything"}`: "newer tokgate",
+		`{"points":[]}`:                     "not a tokgate file",
+		`{"tokgate":1,"points":[]}`:         "no result",
+		`{"tokgate":1,"points":[{"repeats":[{"metrics":{"output_tps":-1}}]}]}`:            "cannot be -1",
+		`{"tokgate":1,"points":[{"repeats":[{"metrics":{"output_tps":1},"failed":-1}]}]}`: "negative",
+		`{"tokgate":1,"points":[{"repeats":[{"metr`:                                       "broken",
+	} {
+		if _, err := schema.Decode([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: error %v, want %q", data, err, want)
+		}
+	}
+}
+
+func TestLatenciesOfZeroAreMissing(t *testing.T) {
+	some := schema.Repeat{Metrics: map[string]float64{"ttft_ms.mean": 0, "e2e_ms.mean": 5}}
+	all := schema.Repeat{Metrics: map[string]float64{"ttft_ms.mean": 0, "output_tps": 5}}
+	if some.Settle() != nil || all.Settle() != nil || len(some.Metrics) != 1 || some.Fault != "" || all.Fault == "" {
+		t.Errorf("some: %+v; all: %+v", some, all)
+	}
+}
+
+// FuzzDecode holds the fast decoder to the standard one.
+func FuzzDecode(f *testing.F) {
+	_, data := encoded(f)
+	f.Add(data)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		got, err := schema.Decode(data)
+		var stored schema.Stored
+		if err != nil || json.Unmarshal(data, &stored) != nil {
+			return
+		}
+		want := &schema.Results{Runs: stored.Runs, Points: stored.Points}
+		if want.Settle() == nil && len(want.Points) != len(got.Points) {
+			t.Errorf("(-standard +fast):\n%s", cmp.Diff(want, got))
+		}
+		var out bytes.Buffer
+		if err := got.Encode(&out); err != nil {
+			t.Fatal(err)
+		}
+		again, err := schema.Decode(out.Bytes())
+		if diff := cmp.Diff(got, again, cmpopts.EquateEmpty()); diff != "" || err != nil {
+			t.Errorf("error %v (-first +again):\n%s", err, diff)
+		}
+	})
+}
+
+func ExampleDecode() {
+	results, err := schema.Decode([]byte(`{"tokgate": 1, "points": [{
+		"labels": {"engine": "vLLM", "concurrency": "16"},
+		"repeats": [{"metrics": {"output_tps": 527.3}}]}]}`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	point := results.Points[0]
+	fmt.Println(point.Labels.Describe()+":", schema.FormatValue(schema.OutputTPS, point.Values(schema.OutputTPS)[0]))
+	// Output: vLLM, 16 users: 527.3 tok/s
+}
