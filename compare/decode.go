@@ -1,0 +1,41 @@
+package compare
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// maxResultBytes holds some 400,000 rows.
+const maxResultBytes = 256 << 20
+
+// Decode reads what Result.Encode wrote. The writer need not be trusted: a result
+// that no comparison could have given, such as a pass with a failing row, is refused.
+func Decode(r io.Reader) (*Result, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxResultBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxResultBytes {
+		return nil, errors.New("over the limit of 256 MiB")
+	}
+	var result Result
+	if err := json.Unmarshal(data, &result); err != nil {
+		return nil, fmt.Errorf("not a comparison: %w", err)
+	}
+	if len(result.Candidates) == 0 {
+		return nil, errors.New("not a comparison: it has no candidate")
+	}
+	verdicts := []Verdict{Regression, Improvement, OK, Inconclusive, Incomparable, Missing, New, OverLimit}
+	for i, row := range slices.Concat(result.Rows, result.Overall, result.Limits) {
+		if !slices.Contains(verdicts, row.Verdict) || !slices.Contains([]Noise{"", Measured, FromHistory, Assumed}, row.Noise) {
+			return nil, fmt.Errorf("row %d has an unknown verdict or kind of noise; a newer tokgate may have written it", i+1)
+		}
+	}
+	if want := outcome(&result); result.Verdict != want {
+		return nil, fmt.Errorf("its verdict is %.20q, but its rows say %q", result.Verdict, want)
+	}
+	return &result, nil
+}

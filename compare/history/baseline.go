@@ -1,0 +1,218 @@
+package history
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+const (
+	// recentRuns is the most that a baseline has of one point.
+	recentRuns = 20
+	// firstLook and lastLook bound how many recordings are read, newest first, to find them.
+	firstLook, lastLook = 40, 640
+)
+
+// A Query says which runs may make a baseline.
+type Query struct {
+	Branch string
+	// Ancestors are lists of the commits up to the merge base, surest first. The runs end at the
+	// last commit of the first list that has a recorded one, and otherwise at the newest run.
+	Ancestors [][]string
+	// Own is the commit of the pull request under test, whose runs are never used.
+	Own string
+	// Ignore names labels that do not tell points apart.
+	Ignore []string
+}
+
+// A Baseline is what a history has to say of a candidate's points.
+type Baseline struct {
+	// Results has the runs oldest first. A point bears the version labels of its latest run.
+	Results *schema.Results
+	// AtMergeBase says that the runs end at one of the query's ancestors.
+	AtMergeBase bool
+	// Itself says that the history had no run but the candidate's own.
+	Itself bool
+}
+
+// Baseline returns each point's recent runs since it last shifted or a change was
+// accepted. The points are those that were last recorded together with any of the
+// candidate's, so that one which the candidate lost is missed, and other jobs' are not.
+func (f *Folder) Baseline(candidate *schema.Results, query Query) (*Baseline, error) {
+	entries, err := f.entries(query.Branch)
+	if err != nil {
+		return nil, err
+	}
+	candidate = candidate.Publish()
+	baseline := &Baseline{}
+	own := newCommitSet([]string{query.Own})
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return own.has(e.commit) })
+	for _, commits := range query.Ancestors {
+		if entries, baseline.AtMergeBase = upTo(entries, newCommitSet(commits)); baseline.AtMergeBase {
+			break
+		}
+	}
+	if others := without(entries, candidate); len(others) > 0 {
+		entries = others
+	} else {
+		baseline.Itself = true
+	}
+
+	var runs []*schema.Results
+	for look := firstLook; ; look *= 4 {
+		start := startOfLast(entries, look)
+		older, err := load(entries[start : len(entries)-len(runs)])
+		if err != nil {
+			return nil, err
+		}
+		runs = append(older, runs...)
+		grouped := schema.GroupByWork(append(slices.Clone(runs), candidate)...)
+		tracks, enough := relevant(tracksOf(grouped[:len(runs)], query.Ignore), grouped[len(runs)], entries[start:], query.Ignore)
+		if !enough && start > 0 && look < lastLook {
+			continue
+		}
+		if len(tracks) == 0 {
+			return nil, fmt.Errorf("%w: no earlier run in %s has any of the candidate's points", ErrEmpty, f.dir)
+		}
+		baseline.Results = pool(tracks, runs)
+		return baseline, nil
+	}
+}
+
+// upTo cuts the entries at the last of an ancestor. An old commit may have been measured again after newer ones.
+func upTo(entries []entry, ancestors commitSet) ([]entry, bool) {
+	for end := len(entries); end > 0; end-- {
+		if last := entries[end-1].commit; ancestors.has(last) {
+			first := slices.IndexFunc(entries, func(e entry) bool { return e.commit == last })
+			later := slices.DeleteFunc(entries[first:end], func(e entry) bool { return !ancestors.has(e.commit) })
+			return entries[:first+len(later)], true
+		}
+	}
+	return entries, false
+}
+
+func without(entries []entry, candidate *schema.Results) []entry {
+	own := map[string]bool{}
+	for _, run := range Split(candidate) {
+		if digest, err := digestOf(run); err == nil {
+			own[digest] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return own[e.digest] })
+}
+
+// startOfLast returns where the last so many recordings begin.
+func startOfLast(entries []entry, recordings int) int {
+	const mostFiles = 5000
+	batches := map[string]bool{}
+	for i, e := range slices.Backward(entries) {
+		if batches[e.batch] = true; len(batches) > recordings || len(entries)-i > mostFiles {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// relevant picks the tracks for a baseline, and reports whether older runs could add nothing to them.
+func relevant(tracks []*track, candidate *schema.Results, entries []entry, ignored []string) (picked []*track, enough bool) {
+	lastRun := func(t *track) int { return t.visits[len(t.visits)-1].run }
+	byLoad := map[string][]*track{}
+	for _, t := range tracks {
+		key := statedLoad(t.labels)
+		byLoad[key] = append(byLoad[key], t)
+	}
+	batches := map[string]bool{}
+	enough = true
+	for _, point := range candidate.Points {
+		labels := identity(point.Labels, ignored)
+		var best *track
+		bestLikeness := 0
+		for _, t := range byLoad[statedLoad(labels)] {
+			if alike := likeness(t.labels, labels); alike > bestLikeness || (alike > 0 && alike == bestLikeness && lastRun(t) > lastRun(best)) {
+				best, bestLikeness = t, alike
+			}
+		}
+		if best != nil {
+			batches[entries[lastRun(best)].batch] = true
+		}
+		enough = enough && best != nil && len(best.visits) >= recentRuns
+	}
+	return slices.DeleteFunc(tracks, func(t *track) bool { return !batches[entries[lastRun(t)].batch] }), enough
+}
+
+// statedLoad leaves out lengths, which may be measured ones: a point that does other work must still meet its baseline.
+func statedLoad(labels schema.Labels) string {
+	return labels.Only(schema.IsLoad).Without(schema.InputTokens, schema.OutputTokens).Key()
+}
+
+// likeness is 0 for labels that state different things, and otherwise grows with those that agree.
+func likeness(a, b schema.Labels) int {
+	agreeing := 1
+	for name, value := range a {
+		switch other, ok := b[name]; {
+		case !ok:
+		case schema.Same(name, value, other):
+			agreeing++
+		case !isMeasured(value) && !isMeasured(other):
+			return 0
+		}
+	}
+	return agreeing
+}
+
+// pool makes one point of each track's runs since its last change.
+func pool(tracks []*track, runs []*schema.Results) *schema.Results {
+	for _, t := range tracks {
+		t.visits = sinceAccepted(t.visits, runs)
+	}
+	// Two runs at a new level are enough here: to mistake stalls for a shift only weakens one comparison.
+	query := search{shortest: 2, smallest: math.Log1p(DefaultThreshold)}
+	signals := signalsOf(tracks, nil)
+	query.explain(signals)
+	since := map[*track]int{}
+	for _, s := range signals {
+		for _, change := range query.changes(s) {
+			if change.Kind == Shift {
+				since[s.track] = max(since[s.track], change.After)
+			}
+		}
+		// In a drift, only the last few runs tell where the level is now.
+		if last := s.pieces[len(s.pieces)-1]; last.slope != 0 {
+			steady := min(max(2*s.noise.deviation/math.Abs(last.slope), ShortestLevel), last.runs())
+			since[s.track] = max(since[s.track], s.runs[last.to-int(steady)])
+		}
+	}
+
+	pooled, used := &schema.Results{}, map[int]bool{}
+	for _, t := range tracks {
+		latest := t.visits[len(t.visits)-1].point
+		point := schema.Point{Labels: latest.Labels, Definitions: latest.Definitions}
+		for _, v := range t.visits[max(len(t.visits)-recentRuns, 0):] {
+			if v.run >= since[t] {
+				point.Repeats, used[v.run] = append(point.Repeats, v.point.Repeats...), true
+			}
+		}
+		pooled.Points = append(pooled.Points, point)
+	}
+	for _, run := range slices.Sorted(maps.Keys(used)) {
+		pooled.Runs = append(pooled.Runs, runs[run].Runs[0])
+	}
+	return pooled
+}
+
+// sinceAccepted starts at the last accepted run, or at the first of several accepted together.
+func sinceAccepted(visits []visit, runs []*schema.Results) []visit {
+	mark := func(v visit) [2]string {
+		context := runs[v.run].Runs[0].Context
+		return [2]string{context[ContextAccepted], context[schema.ContextCommit]}
+	}
+	for i, v := range slices.Backward(visits) {
+		if mark(v)[0] != "" && (i == 0 || mark(visits[i-1]) != mark(v)) {
+			return visits[i:]
+		}
+	}
+	return visits
+}

@@ -1,0 +1,137 @@
+package history
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+const (
+	timeLayout   = "20060102T150405Z"
+	digestLength = 16
+	commitLength = 12
+	noCommit     = "none"
+	acceptedMark = "accepted"
+	maxFileBytes = 1 << 30
+)
+
+// An entry is a run's file. Its name, TIME_BATCH-PLACE_COMMIT_DIGEST[_accepted].json,
+// sorts in time and says enough to pick a baseline without opening the others.
+type entry struct {
+	dir, name string
+	time      string
+	// batch is shared by the runs recorded together, and grows with the time of recording.
+	batch, place string
+	commit       string
+	// digest identifies what was measured.
+	digest   string
+	accepted bool
+}
+
+func parseEntry(dir, name string) (entry, bool) {
+	stem, isJSON := strings.CutSuffix(name, ".json")
+	stem, accepted := strings.CutSuffix(stem, "_"+acceptedMark)
+	parts := strings.Split(stem, "_")
+	if !isJSON || len(parts) != 4 || len(parts[0]) != len(timeLayout) || len(parts[3]) != digestLength || !isHex(parts[3]) {
+		return entry{}, false
+	}
+	batch, place, ok := strings.Cut(parts[1], "-")
+	return entry{dir, name, parts[0], batch, place, parts[2], parts[3], accepted}, ok
+}
+
+// named returns the entry with the name that its other fields call for.
+func (e entry) named() entry {
+	e.name = e.time + "_" + e.batch + "-" + e.place + "_" + e.commit + "_" + e.digest
+	if e.accepted {
+		e.name += "_" + acceptedMark
+	}
+	e.name += ".json"
+	return e
+}
+
+func (e entry) path() string { return filepath.Join(e.dir, e.name) }
+
+// read gives the run an id of its own, since tools reuse theirs.
+func (e entry) read() (*schema.Results, error) {
+	file, err := os.Open(e.path())
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data := bytes.NewBuffer(make([]byte, 0, 16<<10))
+	if _, err := data.ReadFrom(io.LimitReader(file, maxFileBytes)); err != nil {
+		return nil, err
+	}
+	run, err := schema.Decode(data.Bytes())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", e.path(), err)
+	}
+	if len(run.Runs) != 1 {
+		return nil, fmt.Errorf("%s: a history's file holds one run, not %d", e.path(), len(run.Runs))
+	}
+	id := e.commit + "-" + e.digest
+	run.Runs[0].ID = id
+	for _, point := range run.Points {
+		for i := range point.Repeats {
+			point.Repeats[i].Run = id
+		}
+	}
+	return run, nil
+}
+
+// escape makes text safe as part of a file's name on any system, and never hidden.
+func escape(text string) string {
+	escaped := url.QueryEscape(text)
+	if rest, hidden := strings.CutPrefix(escaped, "."); hidden {
+		return "%2E" + rest
+	}
+	return escaped
+}
+
+// commitName is a commit as an entry's name has it.
+func commitName(commit string) string {
+	if lower := strings.ToLower(commit); isHex(lower) {
+		return cmp.Or(lower[:min(len(lower), commitLength)], noCommit)
+	}
+	name := strings.ReplaceAll(escape(commit), "_", "%5F")
+	return name[:min(len(name), 80)]
+}
+
+func isHex(text string) bool { return strings.Trim(text, "0123456789abcdef") == "" }
+
+// A commitSet matches the commit names of entries, which may be abbreviated otherwise than its own.
+type commitSet map[string][]string
+
+const shortestHash = 7
+
+func newCommitSet(commits []string) commitSet {
+	set := make(commitSet, len(commits))
+	for _, commit := range commits {
+		name := commitName(commit)
+		set[commitKey(name)] = append(set[commitKey(name)], name)
+	}
+	return set
+}
+
+func commitKey(name string) string {
+	if isHex(name) {
+		return name[:min(len(name), shortestHash)]
+	}
+	return name
+}
+
+func (s commitSet) has(name string) bool {
+	for _, other := range s[commitKey(name)] {
+		if strings.HasPrefix(name, other) || strings.HasPrefix(other, name) {
+			return name != noCommit
+		}
+	}
+	return false
+}

@@ -1,0 +1,182 @@
+package history
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// outlierCost caps what one run can count for, in squared deviations, so that
+// stalled runs do not make a level, however slow (Fearnhead and Rigaill, 2019).
+const outlierCost = 12
+
+// falseAlarms bounds the chance that noise alone shows a change in one metric
+// of a whole history. Most of the allowance goes to throughput, which gates.
+func falseAlarms(metric string) float64 {
+	if entry, _ := schema.Lookup(metric); entry.Better == schema.Higher && entry.Family != schema.PrefillTPS {
+		return 0.035
+	}
+	return 0.005
+}
+
+// A search says what counts as a change.
+type search struct {
+	// shortest is the fewest runs on each side of a shift.
+	shortest int
+	// smallest is the least change, on the logarithmic scale.
+	smallest float64
+}
+
+// explain fits pieces to every signal. The noise is estimated twice: from
+// differences, to find the pieces at all, and then from what they leave.
+func (q search) explain(signals []*signal) {
+	byMetric := map[string][]*signal{}
+	for _, s := range signals {
+		byMetric[s.metric] = append(byMetric[s.metric], s)
+	}
+	for _, alike := range byMetric {
+		for _, estimate := range []func(*signal) noise{(*signal).stepNoise, (*signal).residualNoise} {
+			setNoise(alike, estimate)
+			for _, s := range alike {
+				f := fitter{q, s.logs, s.noise.deviation, q.penalty(s, len(alike))}
+				s.pieces = f.withDrifts(f.pruned(f.steps()))
+			}
+		}
+	}
+}
+
+// penalty shares the false alarms among all the places, in all the signals, where a shift could be claimed.
+func (q search) penalty(s *signal, signals int) float64 {
+	const wellKnown = 20
+	places := max(len(s.logs)-2*q.shortest+1, 1)
+	tail := falseAlarms(s.metric) / 2 / float64(places*signals)
+	if s.noise.freedom >= wellKnown {
+		return square(distuv.UnitNormal.Quantile(tail))
+	}
+	return square(distuv.StudentsT{Sigma: 1, Nu: s.noise.freedom}.Quantile(tail))
+}
+
+// A fitter weighs explanations of one signal: the cost of what each leaves
+// unexplained, plus a penalty for each shift or drift that it claims.
+type fitter struct {
+	search
+	logs      []float64
+	deviation float64
+	penalty   float64
+}
+
+func (f *fitter) cost(residual float64) float64 {
+	return min(square(residual/f.deviation), outlierCost)
+}
+
+// levels are the heights that a flat piece may have: a fine grid, kept to where the values are.
+func (f *fitter) levels() []float64 {
+	const most = 200
+	for spacing := f.deviation / 3; ; spacing *= 1.5 {
+		used := map[float64]bool{}
+		for i := range len(f.logs) - 1 {
+			used[math.Round((f.logs[i]+f.logs[i+1])/2/spacing)] = true
+		}
+		if len(used) <= most {
+			levels := make([]float64, 0, len(used))
+			for level := range used {
+				levels = append(levels, level*spacing)
+			}
+			slices.Sort(levels)
+			return levels
+		}
+	}
+}
+
+// steps finds the cheapest flat pieces on the grid of levels, in time proportional to runs × levels.
+func (f *fitter) steps() []piece {
+	n := len(f.logs)
+	if n < 2*f.shortest {
+		return []piece{f.flat(0, n)}
+	}
+	// best[t] is the least cost of the first t runs, whose last piece starts at starts[t].
+	best, starts := make([]float64, n+1), make([]int, n+1)
+	type path struct {
+		level, cost float64
+		start       int
+		// recent is the cost of the last few runs at this level.
+		recent float64
+	}
+	var paths []path
+	for _, level := range f.levels() {
+		paths = append(paths, path{level: level, cost: math.Inf(1)})
+	}
+	for t := 1; t <= n; t++ {
+		best[t] = math.Inf(1)
+		for i := range paths {
+			p := &paths[i]
+			cost := f.cost(f.logs[t-1] - p.level)
+			p.cost, p.recent = p.cost+cost, p.recent+cost
+			start := t - f.shortest
+			if start < 0 {
+				continue
+			}
+			if fresh := best[start] + f.penalty + p.recent; fresh < p.cost {
+				p.cost, p.start = fresh, start
+			}
+			p.recent -= f.cost(f.logs[start] - p.level)
+			if p.cost < best[t] {
+				best[t], starts[t] = p.cost, p.start
+			}
+		}
+	}
+	var pieces []piece
+	for t := n; t > 0; t = starts[t] {
+		pieces = append(pieces, f.flat(starts[t], t))
+	}
+	slices.Reverse(pieces)
+	return pieces
+}
+
+// pruned joins the neighbours that only the coarseness of the grid had parted.
+func (f *fitter) pruned(pieces []piece) []piece {
+	kept := pieces[:1]
+	for _, next := range pieces[1:] {
+		last := &kept[len(kept)-1]
+		if joined := f.flat(last.from, next.to); joined.cost <= last.cost+next.cost+f.penalty {
+			*last = joined
+		} else {
+			kept = append(kept, next)
+		}
+	}
+	return kept
+}
+
+// withDrifts replaces flat pieces, or flights of steps that all go one way, by the lines that explain them better.
+func (f *fitter) withDrifts(steps []piece) []piece {
+	const shortestDrift = 10
+	best := make([]float64, len(steps)+1)
+	last, rest := make([]piece, len(steps)+1), make([]int, len(steps)+1)
+	rises := func(i int) bool { return steps[i].level > steps[i-1].level }
+	flight := 0
+	for end := 1; end <= len(steps); end++ {
+		best[end], last[end], rest[end] = best[end-1]+steps[end-1].cost+f.penalty, steps[end-1], end-1
+		if end > 2 && rises(end-1) != rises(end-2) {
+			flight = end - 2
+		}
+		// Trying every start would take cubic time on a long flight.
+		for _, start := range slices.Compact([]int{end - 1, rest[end-1], flight, flight + 1}) {
+			if start < flight || start >= end || steps[end-1].to-steps[start].from < shortestDrift {
+				continue
+			}
+			line := f.line(steps[start].from, steps[end-1].to)
+			if cost := best[start] + line.cost + 2*f.penalty; cost < best[end] {
+				best[end], last[end], rest[end] = cost, line, start
+			}
+		}
+	}
+	var pieces []piece
+	for end := len(steps); end > 0; end = rest[end] {
+		pieces = append(pieces, last[end])
+	}
+	slices.Reverse(pieces)
+	return pieces
+}

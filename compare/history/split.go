@@ -1,0 +1,90 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// Split returns each run that has points as results of its own, without per-request records.
+// The runs are in order of time if all state one, and otherwise of the names of their files.
+func Split(results *schema.Results) []*schema.Results {
+	var runs []*schema.Results
+	byID := map[string]*schema.Results{}
+	add := func(run schema.Run) {
+		if byID[run.ID] == nil {
+			byID[run.ID] = &schema.Results{Runs: []schema.Run{run}}
+			runs = append(runs, byID[run.ID])
+		}
+	}
+	for _, run := range results.Runs {
+		add(run)
+	}
+	for _, point := range results.Points {
+		started := map[string]bool{}
+		for _, repeat := range point.Repeats {
+			add(schema.Run{ID: repeat.Run})
+			run := byID[repeat.Run]
+			if !started[repeat.Run] {
+				started[repeat.Run] = true
+				run.Points = append(run.Points, schema.Point{Labels: point.Labels, Definitions: point.Definitions})
+			}
+			repeat.Requests, repeat.Gaps = nil, nil
+			last := &run.Points[len(run.Points)-1]
+			last.Repeats = append(last.Repeats, repeat)
+		}
+	}
+	runs = slices.DeleteFunc(runs, func(run *schema.Results) bool { return len(run.Points) == 0 })
+
+	slices.SortStableFunc(runs, func(a, b *schema.Results) int {
+		return compareNaturally(a.Runs[0].Context[schema.ContextSource], b.Runs[0].Context[schema.ContextSource])
+	})
+	times := make(map[*schema.Results]time.Time, len(runs))
+	for _, run := range runs {
+		if times[run] = timeOf(&run.Runs[0]); times[run].IsZero() {
+			return runs
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b *schema.Results) int { return times[a].Compare(times[b]) })
+	return runs
+}
+
+// ParseTime reads an RFC 3339 time, which may stop at the day, minute or second. One with no zone is in UTC.
+func ParseTime(text string) (time.Time, bool) {
+	text = strings.Replace(strings.TrimSpace(text), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
+		if parsed, err := time.Parse(layout, text); err == nil {
+			return parsed, true
+		}
+	}
+	return time.Time{}, false
+}
+
+func timeOf(run *schema.Run) time.Time {
+	when, _ := ParseTime(run.Context[schema.ContextTime])
+	return when
+}
+
+// compareNaturally puts run-9 before run-10.
+func compareNaturally(a, b string) int {
+	for a != "" && b != "" {
+		restA, restB := strings.TrimLeft(a, "0123456789"), strings.TrimLeft(b, "0123456789")
+		order := cmp.Compare(a[0], b[0])
+		if restA != a && restB != b {
+			x, y := strings.TrimLeft(a[:len(a)-len(restA)], "0"), strings.TrimLeft(b[:len(b)-len(restB)], "0")
+			order = cmp.Or(cmp.Compare(len(x), len(y)), strings.Compare(x, y))
+		} else {
+			restA, restB = a[1:], b[1:]
+		}
+		if order != 0 {
+			return order
+		}
+		a, b = restA, restB
+	}
+	return cmp.Compare(len(a), len(b))
+}
+
+func isMeasured(length string) bool { return strings.HasPrefix(length, "~") }

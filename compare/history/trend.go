@@ -1,0 +1,226 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// DefaultThreshold is the smallest change that a trend tells of.
+const DefaultThreshold = 0.02
+
+// ShortestLevel is the fewest runs that make a level, and so the fewest on each side of a shift.
+const ShortestLevel = 3
+
+// TrendOptions narrow a trend. The zero value follows every point's throughput, TTFT and TPOT.
+type TrendOptions struct {
+	Filter  schema.Selector
+	Metrics []string
+	// Threshold is the smallest change told, or 0 for DefaultThreshold.
+	Threshold float64
+}
+
+// A Trend is what a history shows. It is as fit to publish as the runs that it was made from.
+type Trend struct {
+	// Labels are those that all the series share.
+	Labels    schema.Labels `json:"labels"`
+	Threshold float64       `json:"threshold"`
+	// Changes has the largest first.
+	Changes []Change `json:"changes"`
+	Series  []Series `json:"series"`
+	// Runs are oldest first. Other fields refer to them by index.
+	Runs []Run `json:"runs"`
+}
+
+// A Run places one run in time.
+type Run struct {
+	Commit    string `json:"commit,omitempty"`
+	Time      string `json:"time,omitempty"`
+	Source    string `json:"source,omitempty"`
+	Accepted  string `json:"accepted,omitempty"`
+	Simulated bool   `json:"simulated,omitempty"`
+}
+
+// A Series is one metric of one point, run by run. A run's repeats count as their geometric mean.
+type Series struct {
+	Labels schema.Labels `json:"labels"`
+	Metric string        `json:"metric"`
+	// Noise is the relative standard deviation between runs, changes and outliers aside.
+	Noise  float64   `json:"noise"`
+	Runs   []int     `json:"runs"`
+	Values []float64 `json:"values"`
+	// Levels are the stretches between its shifts.
+	Levels []Level `json:"levels"`
+}
+
+// A Level is a stretch of runs, First to Last. From and To differ where it drifts.
+type Level struct {
+	First int     `json:"first"`
+	Last  int     `json:"last"`
+	From  float64 `json:"from"`
+	To    float64 `json:"to"`
+}
+
+// The kinds of change.
+const (
+	Shift = "shift"
+	Drift = "drift"
+)
+
+// A Change is a shift between two neighbouring runs of a series, or a drift over many.
+type Change struct {
+	Kind   string        `json:"kind"`
+	Series int           `json:"series"`
+	Labels schema.Labels `json:"labels"`
+	Metric string        `json:"metric"`
+	// Before and After are the runs on each side of a shift, or at the ends of a drift.
+	Before       int    `json:"before"`
+	After        int    `json:"after"`
+	BeforeCommit string `json:"before_commit,omitempty"`
+	AfterCommit  string `json:"after_commit,omitempty"`
+	// From and To are the levels. Change is To / From − 1, and Low and High its 95% bounds.
+	From   float64 `json:"from"`
+	To     float64 `json:"to"`
+	Change float64 `json:"change"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+	Worse  bool    `json:"worse"`
+	// Versions lists the version labels that differ between the two runs: "engine_version 0.10 → 0.11".
+	Versions []string `json:"versions,omitempty"`
+}
+
+// FindTrend looks for shifts and drifts in runs such as Split and Folder.Runs return.
+func FindTrend(runs []*schema.Results, options TrendOptions) (*Trend, error) {
+	tracks := tracksOf(schema.GroupByWork(runs...), nil)
+	all := &schema.Results{}
+	for _, t := range tracks {
+		all.Points = append(all.Points, schema.Point{Labels: t.labels})
+	}
+	if err := options.Filter.Check(all); err != nil {
+		return nil, err
+	}
+	order := schema.LabelOrder(all.LabelNames())
+	tracks = slices.DeleteFunc(tracks, func(t *track) bool { return !options.Filter.Matches(t.labels) })
+	slices.SortStableFunc(tracks, func(a, b *track) int { return order(a.labels, b.labels) })
+	signals := signalsOf(tracks, options.Metrics)
+	if err := checkSignals(signals, options.Metrics); err != nil {
+		return nil, err
+	}
+
+	trend := &Trend{Threshold: cmp.Or(options.Threshold, DefaultThreshold), Changes: []Change{}}
+	for _, run := range runs {
+		context := run.Runs[0].Context
+		trend.Runs = append(trend.Runs, Run{context[schema.ContextCommit], context[schema.ContextTime],
+			context[schema.ContextSource], context[ContextAccepted], context[schema.ContextSimulated] != ""})
+	}
+	query := search{ShortestLevel, math.Log1p(trend.Threshold)}
+	query.explain(signals)
+	trend.Labels = signals[0].track.labels
+	for _, s := range signals {
+		for _, change := range query.changes(s) {
+			change.Series = len(trend.Series)
+			change.BeforeCommit, change.AfterCommit = trend.Runs[change.Before].Commit, trend.Runs[change.After].Commit
+			trend.Changes = append(trend.Changes, change)
+		}
+		trend.Series, trend.Labels = append(trend.Series, s.series()), schema.Shared(trend.Labels, s.track.labels)
+	}
+	slices.SortStableFunc(trend.Changes, func(a, b Change) int {
+		return cmp.Compare(math.Abs(math.Log1p(b.Change)), math.Abs(math.Log1p(a.Change)))
+	})
+	return trend, nil
+}
+
+func checkSignals(signals []*signal, metrics []string) error {
+	for _, metric := range metrics {
+		if err := schema.CheckMetric(metric); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(signals, func(s *signal) bool { return s.metric == metric }) {
+			return fmt.Errorf("no run has a value of %s above zero", metric)
+		}
+	}
+	if len(signals) == 0 {
+		return errors.New("no point is left that has a throughput or a latency")
+	}
+	return nil
+}
+
+// height is a piece's value at an index: its line or, if it is flat, its median.
+func (s *signal) height(p piece, i int) float64 {
+	if p.slope != 0 {
+		return p.at(i)
+	}
+	return median(s.logs[p.from:p.to])
+}
+
+func (s *signal) series() Series {
+	series := Series{Labels: s.track.labels, Metric: s.metric, Noise: s.noise.deviation, Runs: s.runs, Values: make([]float64, len(s.logs))}
+	for i, value := range s.logs {
+		series.Values[i] = unlog(value)
+	}
+	for _, p := range s.pieces {
+		series.Levels = append(series.Levels, Level{s.runs[p.from], s.runs[p.to-1], unlog(s.height(p, p.from)), unlog(s.height(p, p.to-1))})
+	}
+	return series
+}
+
+// unlog keeps about ten digits, so that 100 comes back as 100.
+func unlog(value float64) float64 {
+	scale := math.Pow10(9 - int(math.Floor(value/math.Ln10)))
+	if math.IsInf(scale, 0) {
+		return math.Exp(value)
+	}
+	return math.Round(math.Exp(value)*scale) / scale
+}
+
+// changes reads a signal's pieces as shifts and drifts, oldest first.
+func (q search) changes(s *signal) []Change {
+	var changes []Change
+	for i, p := range s.pieces {
+		if i > 0 {
+			last := s.pieces[i-1]
+			from, to, variance := s.height(last, p.from), s.height(p, p.from), last.endVariance()+p.endVariance()
+			// A drift that sets in, or comes to rest, need not begin or end with a jump.
+			const clear = 4
+			bend := (p.slope != 0 || last.slope != 0) && math.Abs(to-from) < clear*s.noise.deviation*math.Sqrt(variance)
+			if math.Abs(to-from) >= q.smallest && !bend {
+				changes = append(changes, s.change(Shift, p.from-1, p.from, from, to, variance))
+			}
+		}
+		if from, to := p.at(p.from), p.at(p.to-1); math.Abs(to-from) >= q.smallest {
+			changes = append(changes, s.change(Drift, p.from, p.to-1, from, to, 12/p.runs()))
+		}
+	}
+	return changes
+}
+
+func (s *signal) change(kind string, before, after int, from, to, variance float64) Change {
+	margin := distuv.StudentsT{Sigma: s.noise.deviation * math.Sqrt(variance), Nu: s.noise.freedom}.Quantile(0.975)
+	metric, _ := schema.Lookup(s.metric)
+	change := Change{
+		Kind: kind, Labels: s.track.labels, Metric: s.metric, Before: s.runs[before], After: s.runs[after],
+		From: unlog(from), To: unlog(to), Worse: float64(metric.Better)*(to-from) < 0,
+		Change: math.Expm1(to - from), Low: math.Expm1(to - from - margin), High: math.Expm1(to - from + margin),
+	}
+	old, fresh := s.track.labelsAt(change.Before), s.track.labelsAt(change.After)
+	both := maps.Clone(old)
+	maps.Copy(both, fresh)
+	for _, name := range both.Only(schema.IsVersion).Names() {
+		if !schema.Same(name, old[name], fresh[name]) {
+			change.Versions = append(change.Versions, fmt.Sprintf("%s %s → %s", name, cmp.Or(old[name], "none"), cmp.Or(fresh[name], "none")))
+		}
+	}
+	return change
+}
+
+func (t *track) labelsAt(run int) schema.Labels {
+	i, _ := slices.BinarySearchFunc(t.visits, run, func(v visit, run int) int { return v.run - run })
+	return t.visits[i].point.Labels
+}

@@ -1,0 +1,39 @@
+package forge
+
+import (
+	"context"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// Checkout returns the commit and branch of the working directory. Each is "" if there is none, or no git.
+func Checkout(ctx context.Context) (commit, branch string) {
+	return strings.Join(git(ctx, "rev-parse", "--verify", "--quiet", "HEAD"), ""),
+		strings.Join(git(ctx, "symbolic-ref", "--quiet", "--short", "HEAD"), "")
+}
+
+// Ancestors returns a revision's commit and those before it, as far as the checkout knows them.
+func Ancestors(ctx context.Context, revision string) []string {
+	return git(ctx, "rev-list", "--max-count=10000", "--end-of-options", revision, "--")
+}
+
+// Ancestries returns what is known of the commits behind the code under test, surest
+// first: git's own list, and then the base that the CI names, for a shallow checkout.
+func (j Job) Ancestries(ctx context.Context) [][]string {
+	ancestries := [][]string{Ancestors(ctx, "HEAD")}
+	if j.Pull != nil && j.Pull.BaseCommit != "" {
+		ancestries = append(ancestries, append(Ancestors(ctx, j.Pull.BaseCommit), j.Pull.BaseCommit))
+	}
+	return ancestries
+}
+
+func git(ctx context.Context, args ...string) []string {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, "git", args...).Output()
+	if err != nil {
+		return nil
+	}
+	return strings.Fields(string(out))
+}

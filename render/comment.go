@@ -1,0 +1,107 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// CommentOptions fit a comparison to the place where it is posted.
+type CommentOptions struct {
+	// MaxBytes bounds the Markdown. It is met if it is 10,000 or more.
+	MaxBytes int
+	// ChartBase is the address at which the report's folder is hosted. Without one there are no pictures.
+	ChartBase string
+	// ReportURL leads to the whole report.
+	ReportURL string
+	// Commit is the one that the CI tested, whatever the result says.
+	Commit string
+}
+
+// Comment renders a comparison as Markdown for a pull request: one screen, with
+// the rest folded. To fit, it drops detail, but never the verdict or the count of failures.
+func Comment(result *compare.Result, options CommentOptions) string {
+	view := newComparisonView(result)
+	const leadRows, bytesOfShortestRow = 10, 40
+	for folded := min(len(view.rows), options.MaxBytes/bytesOfShortestRow); ; folded = folded * 2 / 3 {
+		if text := commentText(view.comment(leadRows, folded, options), options); len(text) <= options.MaxBytes {
+			return text
+		}
+		if folded == 0 {
+			return commentText(view.bareComment(options), options)
+		}
+	}
+}
+
+func commentText(document *Document, options CommentOptions) string {
+	text, _ := document.markdown(MarkdownOptions{ChartBase: options.ChartBase})
+	return strings.TrimLeft(strings.TrimPrefix(text, schema.ReportMark), "\n")
+}
+
+func (v *comparisonView) comment(leadRows, foldedRows int, options CommentOptions) *Document {
+	document := v.summary(leadRows)
+	for i := range document.Sections {
+		section := &document.Sections[i]
+		if section.Appendix = true; len(section.Blocks) == 1 {
+			if findings, ok := section.Blocks[0].(Findings); ok {
+				section.Title = commentFindingsTitle(findings)
+			}
+		}
+	}
+	rows, title := v.rows, "All "+schema.Count(len(v.rows), "row")
+	if foldedRows < len(rows) {
+		rows = slices.SortedStableFunc(slices.Values(rows), func(a, b *compare.Row) int { return v.urgency(b) - v.urgency(a) })[:foldedRows]
+		title = fmt.Sprintf("%d of %s; the report has them all", foldedRows, schema.Count(len(v.rows), "row"))
+	}
+	document.Sections = slices.Concat(
+		[]Section{{Blocks: v.forests()}}, document.Sections,
+		[]Section{{Title: title, Appendix: true, Blocks: []Block{v.table(rows)}}, v.commentFooter(options)})
+	return document
+}
+
+// commentFindingsTitle names the kinds, so that a folded finding is still seen.
+func commentFindingsTitle(findings Findings) string {
+	var kinds []string
+	for _, finding := range findings {
+		if !slices.Contains(kinds, finding.Kind) {
+			kinds = append(kinds, finding.Kind)
+		}
+	}
+	return schema.Count(len(findings), "finding") + ": " + strings.Join(kinds, ", ")
+}
+
+// bareComment has a bounded size, however long the labels are.
+func (v *comparisonView) bareComment(options CommentOptions) *Document {
+	summary := v.summary(0)
+	return &Document{
+		Status: summary.Status, Badge: summary.Badge, Headline: clipped(summary.Headline, 400),
+		Lead: []Block{
+			slices.DeleteFunc(Facts{
+				{"baseline", clipped(shortCommit(v.Baseline.Commit), 60)}, {"candidate", clipped(shortCommit(v.Candidates[0].Commit), 60)},
+			}, func(fact Fact) bool { return fact.Value == "" }),
+			Paragraph("The details are too long to show here."),
+		},
+		Sections: []Section{v.commentFooter(options)},
+	}
+}
+
+func (v *comparisonView) commentFooter(options CommentOptions) Section {
+	var sentences []string
+	if failing := len(v.selectRows(func(row *compare.Row) bool { return row.Fails })); failing > 0 {
+		sentences = append(sentences, fmt.Sprintf("Failing: %s of %s.", schema.FormatNumber(float64(failing)), schema.Count(len(v.rows), "row")))
+	}
+	if options.Commit != "" && options.Commit != v.Candidates[0].Commit {
+		sentences = append(sentences, "Reported for commit "+clipped(shortCommit(options.Commit), 60)+".")
+	}
+	return Section{Blocks: []Block{Paragraph(strings.Join(sentences, " ")), Link{"Full report", options.ReportURL}}}
+}
+
+func clipped(text string, most int) string {
+	if short := fmt.Sprintf("%.*s", most, text); short != text {
+		return short + "…"
+	}
+	return text
+}
