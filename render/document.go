@@ -65,6 +65,7 @@ type File struct {
 	Name string
 	// Title says what a download holds.
 	Title string
+	// Write may be called more than once, and at the same time.
 	Write func(io.Writer) error
 }
 

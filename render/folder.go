@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tokgate/tokgate/internal/atomicfile"
+	"github.com/tokgate/tokgate/render/chart"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -63,9 +64,12 @@ func (d *Document) WriteFolder(dir string) error {
 
 // folderFiles puts each file after those that it refers to.
 func (d *Document) folderFiles() []File {
-	markdown, _ := d.markdown(MarkdownOptions{ChartBase: "."})
+	markdown, pictures := d.markdown(MarkdownOptions{ChartBase: "."})
 	files := slices.Clone(d.Files)
-	return append(files, textFile(markdownName, markdown))
+	for _, picture := range pictures {
+		files = append(files, File{Name: picture.path, Write: func(w io.Writer) error { return chart.WritePNG(w, picture.spec) }})
+	}
+	return append(files, File{Name: pageName, Write: d.WriteHTML}, textFile(markdownName, markdown))
 }
 
 func textFile(name, text string) File {

@@ -193,7 +193,12 @@ func (v *markdownView) chart(c Chart) string {
 	if v.ChartBase != "." {
 		path = strings.TrimSuffix(v.ChartBase, "/") + "/" + path
 	}
-	return "![" + inline(title) + "](" + destination(path) + ")"
+	image := "![" + inline(title) + "](" + destination(path) + ")"
+	notes := chart.Footnotes(c.Spec)
+	for i, note := range notes {
+		notes[i] = fmt.Sprintf("[%d] %s", i+1, note)
+	}
+	return v.blocks([]Block{Prose(image), Paragraph(strings.Join(notes, ", "))})
 }
 
 // slugs hands out names that are fit for a file or an anchor, each only once.

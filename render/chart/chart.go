@@ -9,6 +9,8 @@ package chart
 type Spec interface {
 	// Caption returns the chart's title and subtitle.
 	Caption() (title, subtitle string)
+	// layOut adds the plot below what the scene already has.
+	layOut(*scene)
 }
 
 // Lines shows series of points against two axes.

@@ -1,0 +1,240 @@
+package chart
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A plot is the frame of a line chart, with its scales.
+type plot struct {
+	*scene
+	frame box
+	x, y  scale
+}
+
+func (c Lines) layOut(s *scene) {
+	series := c.drawable()
+	p := plot{scene: s}
+	var xTicks []Rule
+	p.x, p.y, xTicks = c.scales(series)
+	for _, text := range s.wrap(c.Y.caption(), textSize, s.width, 2) {
+		s.write(text, xy{0, s.height + lineHeight/2}, textSize, start, textInk)
+		s.height += lineHeight
+	}
+	p.frame = box{top: s.height + 10, right: s.width - 4}
+	p.frame.bottom = p.frame.top + min(max(0.42*s.width, 190), 268)
+	yTicks := p.y.ticks(7)
+	for _, tick := range yTicks {
+		p.frame.left = min(max(p.frame.left, s.measure(tick.Label, textSize)+9), s.width/3)
+	}
+	p.x.from, p.x.to, p.y.from, p.y.to = p.frame.left, p.frame.right, p.frame.bottom, p.frame.top
+	for _, tick := range yTicks {
+		at := p.y.at(tick.Value)
+		s.path(hairline, gridInk, xy{p.frame.left, at}, xy{p.frame.right, at})
+		s.write(s.shorten(tick.Label, textSize, p.frame.left-8), xy{p.frame.left - 7, at}, textSize, end, quietInk)
+	}
+	if xTicks == nil {
+		xTicks = p.x.ticks(int(s.width / 80))
+	}
+	s.height = p.frame.bottom
+	s.bottomAxis(p.x, xTicks)
+
+	// Each layer lies over the same layer of every other series.
+	for _, layer := range []func(styled){p.drawBounds, p.drawLine, p.drawMarkers} {
+		for _, one := range series {
+			s.series = one.number
+			layer(one)
+		}
+	}
+	s.series = 0
+	p.drawRules(c.Limits, c.Marks)
+	for _, one := range series {
+		s.series = one.number
+		p.drawLabels(one)
+	}
+	s.series = 0
+}
+
+// A styled series has only points that can be drawn.
+type styled struct {
+	Series
+	number int // its place in the chart, from 1
+	ink    ink
+	symbol symbol
+}
+
+// drawable counts the series that it leaves out, so that a series looks the same in every chart that lists it.
+func (c Lines) drawable() []styled {
+	var all []styled
+	colors := 0
+	for i, series := range c.Series {
+		one := styled{series, i + 1, quietInk, circle()}
+		if series.Style != Guide {
+			one.ink, one.symbol = seriesInk(colors), seriesSymbol(colors)
+			colors++
+		}
+		one.Points = slices.DeleteFunc(slices.Clone(series.Points), func(p Point) bool { return !c.X.canShow(p.X) || !c.Y.canShow(p.Y) })
+		if len(one.Points) > 0 {
+			all = append(all, one)
+		}
+	}
+	return all
+}
+
+// scales also returns ticks for X if its values are few and round, as the steps of a sweep are.
+func (c Lines) scales(series []styled) (x, y scale, xTicks []Rule) {
+	const mostSteps = 14
+	var xs, ys, bounds []float64
+	for _, one := range series {
+		for _, point := range one.Points {
+			xs, ys = append(xs, point.X), append(ys, point.Y)
+			if point.Bounds != nil {
+				bounds = append(bounds, point.Bounds.Low, point.Bounds.High)
+			}
+		}
+	}
+	slices.Sort(xs)
+	xs = slices.Compact(xs)
+	if c.X.Ticks == nil && len(xs) <= mostSteps && !slices.ContainsFunc(xs, func(x float64) bool { return 100*x != math.Round(100*x) }) {
+		xTicks = c.X.labelled(xs)
+	}
+	for _, mark := range c.Marks {
+		xs = append(xs, mark.Value)
+	}
+	for _, limit := range c.Limits {
+		ys = append(ys, limit.Value)
+	}
+	x, y = c.X.fit(xs, nil), c.Y.fit(ys, bounds)
+	x.pad(0.04)
+	y.pad(0.08)
+	return x, y, xTicks
+}
+
+func (p plot) place(point Point) xy { return xy{p.x.at(point.X), p.y.at(point.Y)} }
+
+// drawBounds gives a band to each stretch of joined points that have bounds, and a whisker to any other.
+func (p plot) drawBounds(series styled) {
+	var lower, upper []xy
+	flush := func() {
+		if slices.Reverse(lower); len(upper) > 1 {
+			p.path(band, series.ink, slices.Concat(upper, lower)...)
+		} else if len(upper) == 1 {
+			p.path(whisker, series.ink, upper[0], lower[0])
+		}
+		lower, upper = nil, nil
+	}
+	for _, point := range series.Points {
+		if point.Bounds != nil {
+			x := p.x.at(point.X)
+			lower, upper = append(lower, xy{x, p.y.at(point.Bounds.Low)}), append(upper, xy{x, p.y.at(point.Bounds.High)})
+		}
+		if point.Bounds == nil || series.Style == Dots {
+			flush()
+		}
+	}
+	flush()
+}
+
+func (p plot) drawLine(series styled) {
+	if series.Style == Dots || len(series.Points) < 2 {
+		return
+	}
+	points := make([]xy, len(series.Points))
+	for i, point := range series.Points {
+		points[i] = p.place(point)
+	}
+	p.path(series.lineKind(), series.ink, points...)
+}
+
+func (s styled) lineKind() kind {
+	if s.Style == Guide {
+		return dashed
+	}
+	return line
+}
+
+// drawMarkers shrinks them as they crowd, and draws a crowd's only once for each spot.
+func (p plot) drawMarkers(series styled) {
+	const roomy, crowded = 40, 200
+	count, radius := len(series.Points), markerSize
+	if count > roomy {
+		radius = 2.2
+	}
+	spots := map[xy]bool{}
+	for _, point := range series.Points {
+		at := p.place(point)
+		if point.Ringed {
+			p.path(ring, series.ink, symbol{24, 0, 1, 1}.outline(at, 8.5)...)
+			p.taken = append(p.taken, box{at.x - 7, at.y - 7, at.x + 7, at.y + 7})
+		}
+		switch spot := (xy{math.Round(at.x / 3), math.Round(at.y / 3)}); {
+		case series.Style == Guide:
+		case count <= crowded || point.Ringed:
+			p.mark(series.symbol, at, radius, series.ink, p.hint(series, point))
+			p.taken = append(p.taken, box{at.x - radius, at.y - radius, at.x + radius, at.y + radius})
+		case series.Style == Dots && !spots[spot]:
+			spots[spot] = true
+			p.mark(diamond(), at, 1.4, series.ink, "")
+		}
+	}
+}
+
+func (p plot) hint(series styled, point Point) string {
+	coordinates := number(point.X, 6) + p.x.Suffix + ": " + number(point.Y, 4) + p.y.Suffix
+	return strings.TrimSpace(series.Name + "\n" + cmp.Or(point.Hint, coordinates))
+}
+
+func (p plot) drawRules(limits, marks []Rule) {
+	for _, limit := range limits {
+		if y := p.y.at(limit.Value); p.y.spans(limit.Value) {
+			p.path(dashed, limit.Tone.ink(), xy{p.frame.left, y}, xy{p.frame.right, y})
+			left, right := p.frame.left+4, p.frame.right-4
+			p.annotate(limit.Label, limit.Tone.ink(), p.frame, place{xy{left, y - 9}, start}, place{xy{right, y - 9}, end},
+				place{xy{left, y + 9}, start}, place{xy{right, y + 9}, end}, place{xy{(left + right) / 2, y - 9}, middle})
+		}
+	}
+	for _, mark := range marks {
+		if x := p.x.at(mark.Value); p.x.spans(mark.Value) {
+			p.path(dashed, mark.Tone.ink(), xy{x, p.frame.top}, xy{x, p.frame.bottom})
+			var places []place
+			for _, y := range []float64{p.frame.top + 7, p.frame.bottom - 9, p.frame.top + 21, p.frame.bottom - 23, p.frame.top + 35} {
+				places = append(places, place{xy{x + 5, y}, start}, place{xy{x - 5, y}, end})
+			}
+			p.annotate(mark.Label, mark.Tone.ink(), p.frame, places...)
+		}
+	}
+}
+
+func (p plot) drawLabels(series styled) {
+	for _, point := range series.Points {
+		if point.Label == "" {
+			continue
+		}
+		at, gap := p.place(point), 6.0
+		if point.Ringed {
+			gap = 10
+		}
+		p.annotate(point.Label, series.ink, p.frame, place{xy{at.x + gap, at.y - gap - 1}, start},
+			place{xy{at.x, at.y - gap - 6}, middle}, place{xy{at.x - gap, at.y + gap + 1}, end}, place{xy{at.x - gap, at.y - gap - 1}, end})
+	}
+}
+
+// keys returns the series of a chart's legend.
+func keys(spec Spec) []styled {
+	lines, _ := spec.(Lines)
+	return slices.DeleteFunc(lines.drawable(), func(series styled) bool { return series.Name == "" })
+}
+
+const swatchWidth = 24
+
+// swatch draws a sample of a series, rightwards from a point.
+func (s *scene) swatch(series styled, at xy) {
+	if series.Style != Dots {
+		s.path(series.lineKind(), series.ink, xy{at.x + 1, at.y}, xy{at.x + swatchWidth - 1, at.y})
+	}
+	if series.Style != Guide {
+		s.mark(series.symbol, xy{at.x + swatchWidth/2, at.y}, markerSize, series.ink, "")
+	}
+}

@@ -1,0 +1,123 @@
+package chart
+
+import (
+	"image/png"
+	"io"
+	"math"
+
+	"github.com/wcharczuk/go-chart/v2/drawing"
+)
+
+// A picture's measures, in points.
+const (
+	pictureWidth  = 720
+	pictureMargin = 22
+	pixelsAPoint  = 2.5
+)
+
+// WritePNG draws the chart, with its caption and legend, 1,800 pixels wide. The same chart gives the same bytes.
+func WritePNG(w io.Writer, spec Spec) error {
+	s, _ := picture(spec)
+	canvas := newCanvas(pictureWidth*pixelsAPoint, int(math.Ceil((s.height+1.5*pictureMargin)*pixelsAPoint)))
+	gc := drawing.NewRasterGraphicContextWithPainter(canvas.Paletted, canvas)
+	gc.SetDPI(64) // at which go-chart's font sizes are in the units of its paths
+	gc.SetFillRule(drawing.FillRuleWinding)
+	gc.Scale(pixelsAPoint, pixelsAPoint)
+	gc.Translate(pictureMargin, 0.8*pictureMargin)
+	for _, shape := range s.shapes {
+		if err := shape.paint(gc); err != nil {
+			return err
+		}
+	}
+	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, canvas.Paletted)
+}
+
+// Footnotes returns the texts, such as Chinese ones, that the font of WritePNG lacks. It draws the first as [1].
+func Footnotes(spec Spec) []string {
+	_, notes := picture(spec)
+	return notes
+}
+
+func picture(spec Spec) (*scene, footnotes) {
+	const titleSize = 17
+	var notes footnotes
+	s := &scene{width: pictureWidth - 2*pictureMargin, spell: notes.refer}
+	heading, subheading := spec.Caption()
+	// The title's font is a little wider than the one that measures.
+	for _, text := range s.wrap(heading, titleSize, 0.95*s.width, 2) {
+		s.write(text, xy{0, s.height + 11}, titleSize, start, textInk)
+		s.shapes[len(s.shapes)-1].kind = title
+		s.height += 23
+	}
+	for _, text := range s.wrap(subheading, textSize, s.width, 3) {
+		s.write(text, xy{0, s.height + lineHeight/2}, textSize, start, quietInk)
+		s.height += lineHeight
+	}
+	s.height += 8
+	s.legend(keys(spec))
+	spec.layOut(s)
+	return s, notes
+}
+
+func (s *scene) legend(keys []styled) {
+	const gap, row = 18, 19
+	x := 0.0
+	for _, series := range keys {
+		name := s.shorten(series.Name, textSize, s.width-swatchWidth-5)
+		width := swatchWidth + 5 + s.measure(name, textSize)
+		if x > 0 && x+width > s.width {
+			x, s.height = 0, s.height+row
+		}
+		s.swatch(series, xy{x, s.height + row/2})
+		s.write(name, xy{x + swatchWidth + 5, s.height + row/2}, textSize, start, textInk)
+		x += width + gap
+	}
+	if len(keys) > 0 {
+		s.height += row + 8
+	}
+}
+
+// color gives the series the colours of Okabe and Ito, which stay apart for the colour-blind, darkened to read as text.
+func (i ink) color() drawing.Color {
+	return drawing.ColorFromHex(map[ink]string{
+		textInk: "1a2230", quietInk: "5b6779", gridInk: "e2e6ec", "good": "0a7d4f", "bad": "c62f2f", "warning": "a86400",
+		"s0": "0072b2", "s1": "d55e00", "s2": "009467", "s3": "bf5f97", "s4": "b98300", "s5": "3a9fd6", "s6": "6f4fc4", "s7": "3d4654",
+	}[i])
+}
+
+func (s shape) paint(gc *drawing.RasterGraphicContext) error {
+	color := s.ink.color()
+	if s.kind == band {
+		color.A = 44
+	}
+	gc.SetFillColor(color)
+	gc.SetStrokeColor(color)
+	if s.kind == words || s.kind == title {
+		font := regularFont()
+		if s.kind == title {
+			font = titleFont()
+		}
+		gc.SetFont(font)
+		gc.SetFontSize(s.size)
+		_, err := gc.FillStringAt(s.text, s.points[0].x-float64(s.anchor)*textWidth(font, s.text, s.size), s.points[0].y)
+		return err
+	}
+	gc.MoveTo(s.points[0].x, s.points[0].y)
+	for _, point := range s.points[1:] {
+		gc.LineTo(point.x, point.y)
+	}
+	if s.kind.isClosed() {
+		gc.Close()
+	}
+	width, stroked := map[kind]float64{hairline: 0.8, dashed: 1.2, line: 1.9, whisker: 1.4, ring: 1.2}[s.kind]
+	if !stroked {
+		gc.Fill()
+		return nil
+	}
+	if gc.SetLineDash(nil, 0); s.kind == dashed {
+		gc.SetLineDash([]float64{5, 4}, 0)
+	}
+	gc.SetLineWidth(width)
+	gc.Stroke()
+	return nil
+}
