@@ -1,0 +1,100 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tokgate/tokgate/measure"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// serverOptions are the flags that belong to one deployment.
+type serverOptions struct {
+	urls, headers, labels, gpuMetrics []string
+	model, keyVariable                string
+	// prefix begins the names of the flags.
+	prefix string
+}
+
+func serverFlags(flags *pflag.FlagSet, prefix, keyVariable string) *serverOptions {
+	o := &serverOptions{prefix: prefix}
+	usage := func(flag, text string) string {
+		if prefix == "" {
+			return text
+		}
+		_, argument, _ := strings.Cut(text, "`")
+		argument, _, _ = strings.Cut(argument, "`")
+		return "the baseline's own `" + argument + "`, as for --" + flag
+	}
+	list := func(values *[]string, flag, text string) {
+		flags.StringArrayVar(values, prefix+flag, nil, usage(flag, text))
+	}
+	list(&o.urls, "url", "the server's `URL`; give one for each replica")
+	list(&o.headers, "header", "send this `HEADER`, as 'Name: value'")
+	list(&o.labels, "label", "add a `LABEL=VALUE` to every point, such as gpus=4")
+	list(&o.gpuMetrics, "gpu-metrics", "read GPU memory and power from the DCGM exporter at this `URL`")
+	flags.StringVar(&o.model, prefix+"model", "", usage("model", "the `MODEL` to ask for (default: the server's first)"))
+	flags.StringVar(&o.keyVariable, prefix+"api-key-env", keyVariable, usage("api-key-env", "the environment `VARIABLE` that holds the key"))
+	return o
+}
+
+// target lays the deployment's flags over those that all deployments share.
+func (o *serverOptions) target(flags *pflag.FlagSet, target measure.Target) (measure.Target, error) {
+	target.Model, target.GPUMetrics = o.model, o.gpuMetrics
+	target.Header, target.Labels = http.Header{}, schema.Labels{}
+	if target.Key = strings.TrimSpace(os.Getenv(o.keyVariable)); target.Key == "" && flags.Changed(o.prefix+"api-key-env") {
+		return target, fmt.Errorf("--%sapi-key-env takes the name of a variable that holds the key, and that one is not set", o.prefix)
+	}
+	for _, url := range o.urls {
+		// A comma parts replicas only before a scheme: elsewhere it belongs to the URL.
+		target.URLs = append(target.URLs, strings.Fields(strings.ReplaceAll(url, ",http", " http"))...)
+	}
+	for _, header := range o.headers {
+		end := strings.IndexAny(header, ":=")
+		if end < 1 {
+			return target, fmt.Errorf("write --%sheader like 'Name: value'", o.prefix)
+		}
+		target.Header.Add(strings.TrimSpace(header[:end]), strings.TrimSpace(header[end+1:]))
+	}
+	for _, label := range o.labels {
+		name, value, _ := strings.Cut(label, "=")
+		if name, value = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value); name == "" || value == "" {
+			return target, fmt.Errorf("--%slabel %s: write it like gpus=4", o.prefix, label)
+		}
+		target.Labels[name] = value
+	}
+	return target, nil
+}
+
+// explain says where the key comes from, if it was refused.
+func (o *serverOptions) explain(err error, target *measure.Target) error {
+	switch {
+	case !errors.Is(err, measure.ErrUnauthorized):
+		return err
+	case target.Key == "":
+		return fmt.Errorf("%w (put the key in %s, or name its variable with --%sapi-key-env)", err, o.keyVariable, o.prefix)
+	}
+	return fmt.Errorf("%w (the key came from %s)", err, o.keyVariable)
+}
+
+// A jsonObject is the value of a flag whose uses add up to one object.
+type jsonObject map[string]any
+
+func (jsonObject) String() string { return "" }
+
+func (jsonObject) Type() string { return "JSON" }
+
+func (o jsonObject) Set(text string) error {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&o); err != nil || decoder.More() {
+		return errors.New(`it must be a JSON object, such as {"temperature": 0}`)
+	}
+	return nil
+}

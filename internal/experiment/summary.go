@@ -1,0 +1,82 @@
+package experiment
+
+import (
+	"slices"
+
+	"github.com/tokgate/tokgate/analyze"
+	"github.com/tokgate/tokgate/render"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// Summary is the table that closes a measurement, with the findings. The results have at least one point.
+func Summary(results *schema.Results) *render.Document {
+	results = results.Publish()
+	var all []schema.Labels
+	for _, point := range results.Points {
+		all = append(all, point.Labels)
+	}
+	shared := schema.Shared(all...)
+	if len(all) > 1 {
+		names := results.LabelNames()
+		order := schema.LabelOrder(names)
+		slices.SortFunc(results.Points, func(a, b schema.Point) int { return order(a.Labels, b.Labels) })
+	} else {
+		shared = shared.Without(schema.Concurrency, schema.Rate)
+	}
+	document := &render.Document{Title: shared.Describe()}
+	if how := results.Runs[0].Context[schema.ContextSimulated]; how != "" {
+		document.Lead = append(document.Lead, render.Notice{Tone: render.Warning, Text: "Simulated: " + how + "."})
+	}
+	document.Lead = append(document.Lead, table(results, shared, figures()))
+	if slices.Contains(results.Metrics(), schema.ServerTTFT+".mean") || slices.Contains(results.Metrics(), schema.ServerE2E+".mean") {
+		document.Sections = append(document.Sections,
+			render.Section{Title: "Client against server (means, ms)", Blocks: []render.Block{table(results, shared, agreement())}})
+	}
+	document.Sections = append(document.Sections,
+		render.Section{Title: "Findings", Blocks: []render.Block{render.Findings(analyze.Findings(results))}})
+	return document
+}
+
+type column struct{ title, metric string }
+
+func figures() []column {
+	return []column{
+		{"tok/s", schema.OutputTPS}, {"req/s", schema.RequestRPS},
+		{"TTFT p50 ms", schema.TTFT + ".p50"}, {"TTFT p95 ms", schema.TTFT + ".p95"}, {"TPOT ms", schema.TPOT + ".mean"},
+		{"latency p50 ms", schema.E2E + ".p50"}, {"delay ms", schema.ScheduleDelay + ".mean"},
+		{"GPU MiB", schema.GPUMemory}, {"GPU W", schema.GPUPower + ".mean"}, {"failed", schema.ErrorRate},
+	}
+}
+
+func agreement() []column {
+	return []column{
+		{"client TTFT", schema.TTFT + ".mean"}, {"server TTFT", schema.ServerTTFT + ".mean"},
+		{"client latency", schema.E2E + ".mean"}, {"server latency", schema.ServerE2E + ".mean"},
+		{"server queue", schema.ServerQueue + ".mean"},
+	}
+}
+
+// table gives the mean of each point's repeats, in the columns that some point has.
+func table(results *schema.Results, shared schema.Labels, columns []column) render.Table {
+	measured := results.Metrics()
+	columns = slices.DeleteFunc(columns, func(c column) bool { return !slices.Contains(measured, c.metric) })
+	t := render.Table{Columns: []string{"load"}}
+	for _, c := range columns {
+		t.Columns = append(t.Columns, c.title)
+	}
+	for _, point := range results.Points {
+		row := []render.Cell{render.Text(point.Labels.Without(shared.Names()...).Describe())}
+		for _, c := range columns {
+			estimate, ok := analyze.Mean(&point, c.metric)
+			text := schema.FormatNumber(estimate.Mean)
+			if !ok {
+				text = "–"
+			} else if c.metric == schema.ErrorRate {
+				text = schema.FormatPercent(estimate.Mean)
+			}
+			row = append(row, render.Number(text, estimate.Mean))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}

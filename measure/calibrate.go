@@ -1,0 +1,111 @@
+package measure
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+const (
+	// trialWords is the length of the first trial prompt, after any shared prefix.
+	trialWords = 8
+	// trialNumbers is where the numbers of trial prompts begin, far from those of measured ones.
+	trialNumbers = 1 << 36
+	mostTrials   = 5
+	// A trial that fails by chance is sent again, so often and for so long.
+	trialAttempts, trialPatience = 4, 8 * time.Second
+)
+
+// lengthTolerance is how far a prompt may be from its intended length.
+func lengthTolerance(tokens int) float64 { return max(2, 0.02*float64(tokens)) }
+
+// trial sends one unmeasured request and returns the server's count of its
+// prompt, or 0 if it gives none. Trials also learn what the server will accept.
+func (s *Session) trial(ctx context.Context, server *replica, words, outputTokens int) (int, error) {
+	e := &exchange{client: s.client}
+	began := time.Now()
+	for attempt := 1; ; attempt++ {
+		s.trials++
+		body := s.dialect.body(prompt{text: s.writer.write(trialNumbers+s.trials, words)}, outputTokens)
+		failed := e.send(ctx, server, body, outputTokens)
+		switch {
+		case ctx.Err() != nil:
+			return 0, context.Cause(ctx)
+		case failed == nil:
+			return e.reply.usage.input, nil
+		case failed.status == http.StatusBadRequest || failed.status == http.StatusUnprocessableEntity:
+			if field := s.dialect.concede(failed.message); field != "" {
+				s.note("%s refuses the field %s; doing without it", server, field)
+				continue
+			}
+		case failed.cause == causeClosed && !server.closesConnections:
+			server.closesConnections = true
+			continue
+		case !failed.rejected() && failed.cause != causeOversized && attempt < trialAttempts && time.Since(began) < trialPatience:
+			s.note("a trial request to %s failed; sending another: %v", server, failed)
+			continue
+		}
+		return 0, fmt.Errorf("%s: %w", server, failed)
+	}
+}
+
+// greet sends each replica two trials on one connection, which shows whether it really keeps them open.
+func (s *Session) greet(ctx context.Context) error {
+	for _, server := range s.replicas {
+		count, err := s.trial(ctx, server, trialWords, 1)
+		if err != nil {
+			return err
+		}
+		first := server.idleConnection()
+		if _, err := s.trial(ctx, server, trialWords, 1); err != nil {
+			return err
+		}
+		server.closesConnections = server.closesConnections || (first != nil && first.Err() != nil && s.client.stream)
+		s.setOverhead(count)
+	}
+	return nil
+}
+
+func (s *Session) setOverhead(trialTokens int) {
+	s.client.countsTokens = trialTokens > 0
+	s.overhead = max(trialTokens-trialWords, s.sweep.SharedPrefix)
+}
+
+// calibrate finds how many words make a prompt of the load's length, by the server's own count.
+func (s *Session) calibrate(ctx context.Context, load schema.Load) error {
+	target, outputTokens := load.InputTokens, 1
+	if limit := s.identity.contextLength; limit > 0 && target+load.OutputTokens > limit {
+		outputTokens = load.OutputTokens // let the server say what it makes of that
+	} else if s.words[target] > 0 || target == 0 {
+		return nil
+	}
+	lastWords, lastCount := trialWords, s.overhead+trialWords
+	words, bestMiss := max(target-s.overhead, 1), math.Inf(1)
+	for range mostTrials {
+		count, err := s.trial(ctx, s.replicas[0], words, outputTokens)
+		if err != nil {
+			return err
+		}
+		miss := math.Abs(float64(count - target))
+		if miss < bestMiss {
+			s.words[target], bestMiss = words, miss
+		}
+		// Too few tokens for the words mean that the server cut the prompt, or does not count it.
+		if miss <= lengthTolerance(target)/4 || count < words/2 || (count == lastCount && words != lastWords) {
+			break
+		}
+		tokensPerWord := 1.0
+		if words != lastWords {
+			tokensPerWord = max(float64(count-lastCount)/float64(words-lastWords), 0.5)
+		}
+		lastWords, lastCount = words, count
+		if words = max(words+int(math.Round(float64(target-count)/tokensPerWord)), 1); words == lastWords {
+			break
+		}
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package measure
+
+import (
+	"bytes"
+	"cmp"
+)
+
+// An event is one JSON record of a reply, in any of the APIs.
+type event struct {
+	Choices []struct {
+		Text         string  `json:"text"`
+		Delta        message `json:"delta"`
+		Message      message `json:"message"`
+		FinishReason string  `json:"finish_reason"`
+	} `json:"choices"`
+	Usage struct {
+		PromptTokens     int `json:"prompt_tokens"`
+		CompletionTokens int `json:"completion_tokens"`
+		Details          struct {
+			CachedTokens int `json:"cached_tokens"`
+		} `json:"prompt_tokens_details"`
+	} `json:"usage"`
+	Error any `json:"error"`
+
+	// Timings is llama.cpp's.
+	Timings struct {
+		PromptTokens       float64 `json:"prompt_n"`
+		PromptMilliseconds float64 `json:"prompt_ms"`
+	} `json:"timings"`
+
+	// The rest is Ollama's.
+	Message           message `json:"message"`
+	Done              bool    `json:"done"`
+	DoneReason        string  `json:"done_reason"`
+	PromptTokens      int     `json:"prompt_eval_count"`
+	PromptNanoseconds float64 `json:"prompt_eval_duration"`
+	OutputTokens      int     `json:"eval_count"`
+}
+
+type message struct {
+	// Content is text, or a list of parts.
+	Content          any    `json:"content"`
+	Reasoning        string `json:"reasoning"`
+	ReasoningContent string `json:"reasoning_content"`
+	Thinking         string `json:"thinking"`
+	ToolCalls        []any  `json:"tool_calls"`
+}
+
+// A tokenKind says what was generated. Its zero value is nothing.
+type tokenKind int
+
+const (
+	reasoningToken tokenKind = iota + 1
+	answerToken
+)
+
+// generated returns what the event adds to the reply, and its text if that is a plain string.
+func (e *event) generated() (tokenKind, string) {
+	m := &e.Message
+	if len(e.Choices) > 0 {
+		choice := &e.Choices[0]
+		if choice.Text != "" {
+			return answerToken, choice.Text
+		}
+		if m = &choice.Delta; choice.Message.kind() != 0 {
+			m = &choice.Message
+		}
+	}
+	kind := m.kind()
+	if kind == reasoningToken {
+		return kind, cmp.Or(m.Reasoning, m.ReasoningContent, m.Thinking)
+	}
+	text, _ := m.Content.(string)
+	return kind, text
+}
+
+func (m *message) kind() tokenKind {
+	text, _ := m.Content.(string)
+	parts, _ := m.Content.([]any)
+	switch {
+	case text != "" || len(parts) > 0 || len(m.ToolCalls) > 0:
+		return answerToken
+	case m.Reasoning != "" || m.ReasoningContent != "" || m.Thinking != "":
+		return reasoningToken
+	}
+	return 0
+}
+
+func (e *event) finishReason() string {
+	if e.Done {
+		return cmp.Or(e.DoneReason, "stop")
+	}
+	if len(e.Choices) > 0 {
+		return e.Choices[0].FinishReason
+	}
+	return ""
+}
+
+// usage is what the server counted.
+type usage struct {
+	input, output, cached int
+	prefillTPS            float64
+}
+
+func (e *event) usage() usage {
+	u := usage{
+		input:  max(e.Usage.PromptTokens, e.PromptTokens, 0),
+		output: max(e.Usage.CompletionTokens, e.OutputTokens, 0),
+		cached: max(e.Usage.Details.CachedTokens, 0),
+	}
+	if e.Timings.PromptMilliseconds >= 1e-3 {
+		u.prefillTPS = 1e3 * e.Timings.PromptTokens / e.Timings.PromptMilliseconds
+	} else if e.PromptNanoseconds >= 1e3 {
+		u.prefillTPS = 1e9 * float64(e.PromptTokens) / e.PromptNanoseconds
+	}
+	return u
+}
+
+// A mould is a decoded token event with a hole where its text was. Most events
+// of a stream differ from the last in that text alone, and need no decoding.
+type mould struct {
+	event      []byte
+	start, end int
+	kind       tokenKind
+}
+
+// cast keeps the event, if there is no doubt where in it the text stands.
+func (m *mould) cast(data []byte, kind tokenKind, text string) {
+	literal := []byte(`"` + text + `"`)
+	at := bytes.Index(data, literal)
+	if text != "" && at >= 0 && at == bytes.LastIndex(data, literal) && bytes.IndexByte(data, '\\') < 0 {
+		*m = mould{append(m.event[:0], data...), at + 1, at + 1 + len(text), kind}
+	}
+}
+
+// fits reports whether data is the kept event with some other plain text in the hole.
+func (m *mould) fits(data []byte) bool {
+	end := len(data) - (len(m.event) - m.end)
+	if m.kind == 0 || end <= m.start || !bytes.HasPrefix(data, m.event[:m.start]) || !bytes.HasSuffix(data, m.event[m.end:]) {
+		return false
+	}
+	for _, c := range data[m.start:end] {
+		if c == '"' || c == '\\' || c < ' ' {
+			return false
+		}
+	}
+	return true
+}

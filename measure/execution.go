@@ -1,0 +1,210 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// An execution applies one load once, and records every request.
+type execution struct {
+	session *Session
+	load    schema.Load
+	// firstPrompt is the number of its first prompt.
+	firstPrompt uint64
+	status      Status
+	began       time.Duration
+	abort       context.CancelCauseFunc
+	// doubt is signalled by a failure that may mean a dead server.
+	doubt    chan struct{}
+	balancer balancer
+
+	mu       sync.Mutex
+	requests []schema.Request
+	gaps     schema.Histogram
+	tally    tally
+}
+
+// A tally is what an execution has seen besides its records.
+type tally struct {
+	inFlight, peak, succeeded int
+	outputTokens              int
+	ttftSum                   float64
+	// chunks and streamedTokens are totals over the successful streams.
+	chunks, streamedTokens int
+	// asked totals the output lengths asked of the successful requests, of which some were short or long.
+	asked, short, long int
+	reasoned, doubted  bool
+	ended              time.Duration
+}
+
+// run sends the load, and returns when every request has ended.
+func (x *execution) run(ctx context.Context) {
+	x.requests = make([]schema.Request, 0, x.load.Requests)
+	x.balancer.inFlight = make([]int, len(x.session.replicas))
+	var senders sync.WaitGroup
+	defer senders.Wait()
+	if x.load.Rate > 0 {
+		x.runOpen(ctx, &senders)
+		return
+	}
+	var next atomic.Int64
+	count := cmp.Or(x.load.Requests, mostRequests)
+	for range min(wave(x.load), count) {
+		senders.Go(func() {
+			e := &exchange{client: x.session.client}
+			for ctx.Err() == nil && !x.timeIsUp() {
+				i := int(next.Add(1) - 1)
+				if i >= count {
+					return
+				}
+				x.send(ctx, e, i, 0)
+			}
+		})
+	}
+}
+
+func (x *execution) timeIsUp() bool {
+	return x.load.Seconds > 0 && (x.session.clock.now()-x.began).Seconds() >= x.load.Seconds
+}
+
+// runOpen sends each request when it is due, whatever became of those before, unless a cap holds it back.
+func (x *execution) runOpen(ctx context.Context, senders *sync.WaitGroup) {
+	places := make(chan struct{}, cmp.Or(x.load.Concurrency, mostConcurrency))
+	exchanges := sync.Pool{New: func() any { return &exchange{client: x.session.client} }}
+	for i, offset := range x.arrivals() {
+		due := x.began + offset
+		if sleepUntil(ctx, x.session.clock.origin.Add(due)) != nil || (len(places) == cap(places) && x.timeIsUp()) {
+			return
+		}
+		places <- struct{}{}
+		senders.Go(func() {
+			e := exchanges.Get().(*exchange)
+			x.send(ctx, e, i, due)
+			exchanges.Put(e)
+			<-places
+		})
+	}
+}
+
+// arrivals gives each request's due time. Poisson arrivals are drawn given their
+// number and span, so that every repeat offers exactly the rate that was asked.
+func (x *execution) arrivals() iter.Seq2[int, time.Duration] {
+	return func(yield func(int, time.Duration) bool) {
+		random := rand.New(rand.NewPCG(x.session.sweep.Seed, ^x.firstPrompt))
+		count := x.load.Requests
+		span, at := float64(count)/x.load.Rate, 0.0
+		for i := 0; i < count && yield(i, time.Duration(at*float64(time.Second))); i++ {
+			if x.session.sweep.ConstantRate {
+				at += 1 / x.load.Rate
+			} else {
+				at += (span - at) * (1 - math.Pow(random.Float64(), 1/float64(count-1-i)))
+			}
+		}
+	}
+}
+
+// send makes the i-th request. Due is zero in a closed loop.
+func (x *execution) send(ctx context.Context, e *exchange, i int, due time.Duration) {
+	s := x.session
+	p := s.prompt(x.load, x.firstPrompt, i, x.status.Warmup)
+	asked := cmp.Or(p.outputTokens, x.load.OutputTokens)
+	body := s.dialect.body(p, asked)
+
+	x.mu.Lock()
+	x.tally.inFlight++
+	x.tally.peak = max(x.tally.peak, x.tally.inFlight)
+	x.mu.Unlock()
+	place := x.balancer.acquire()
+	failed := e.send(ctx, s.replicas[place], body, asked)
+	x.balancer.release(place)
+
+	record := schema.Request{Start: float64((e.sent - x.began).Microseconds()) / 1e6}
+	if due > 0 {
+		record.Delay = milliseconds(e.sent - due)
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if failed == nil {
+		x.addSuccess(&record, e, asked)
+	} else if record.Error = failed.cause; ctx.Err() == nil {
+		x.addFailure(s.replicas[place], failed)
+	}
+	x.tally.inFlight--
+	x.tally.ended = max(x.tally.ended, e.ended)
+	x.requests = append(x.requests, record)
+}
+
+// milliseconds rounds to the microsecond, but never to zero, which means "not measured".
+func milliseconds(d time.Duration) float64 { return float64(max(d.Microseconds(), 1)) / 1e3 }
+
+func (x *execution) addSuccess(record *schema.Request, e *exchange, asked int) {
+	r, t := &e.reply, &x.tally
+	record.E2E = milliseconds(e.ended - e.sent)
+	record.InputTokens, record.OutputTokens, record.CachedTokens = r.usage.input, r.usage.output, r.usage.cached
+	// Ollama's figure counts cached tokens as if it had read them.
+	if sweep := &x.session.sweep; sweep.API != Ollama || (sweep.SharedPrefix == 0 && !sweep.Verbatim) {
+		record.PrefillTPS = math.Round(r.usage.prefillTPS*100) / 100
+	}
+	if !r.whole && r.chunks > 0 {
+		record.TTFT = milliseconds(r.first - e.sent)
+		if r.firstAnswer > 0 {
+			record.FirstAnswer = milliseconds(r.firstAnswer - e.sent)
+		}
+		for _, gap := range r.gaps {
+			x.gaps.Add(float64(gap))
+		}
+		t.chunks, t.streamedTokens, t.ttftSum = t.chunks+r.chunks, t.streamedTokens+r.usage.output, t.ttftSum+record.TTFT
+	}
+	t.succeeded, t.outputTokens, t.asked = t.succeeded+1, t.outputTokens+r.usage.output, t.asked+asked
+	t.reasoned = t.reasoned || r.reasoned
+	if r.usage.output < asked {
+		t.short++
+	} else if r.usage.output > asked {
+		t.long++
+	}
+}
+
+// addFailure ends the execution if going on could only measure this machine or a mistake.
+func (x *execution) addFailure(server *replica, failed *failure) {
+	s := x.session
+	switch {
+	case errors.Is(failed, syscall.EMFILE) || errors.Is(failed, syscall.EADDRNOTAVAIL):
+		x.abort(fmt.Errorf("this machine has run out of connections (%w); raise its limit, or share the load among several", failed.err))
+	case failed.status == 0:
+		x.tally.doubted = true
+		select {
+		case x.doubt <- struct{}{}:
+		default:
+		}
+	}
+	if s.firstFailures[failed.cause] == nil {
+		s.firstFailures[failed.cause] = fmt.Errorf("%s: %w", server, failed)
+		s.note("a request failed (%s): %v", failed.cause, s.firstFailures[failed.cause])
+	}
+}
+
+// repeat sums up a finished execution.
+func (x *execution) repeat() schema.Repeat {
+	slices.SortFunc(x.requests, func(a, b schema.Request) int { return cmp.Compare(a.Start, b.Start) })
+	if !x.tally.reasoned {
+		for i := range x.requests {
+			x.requests[i].FirstAnswer = 0 // it would only repeat the first token's time
+		}
+	}
+	repeat := schema.Summarize(x.requests, max(x.tally.ended-x.began, time.Microsecond).Seconds())
+	repeat.Start = x.session.clock.origin.Add(x.began).UTC()
+	repeat.AddGaps(x.gaps.Buckets())
+	return repeat
+}

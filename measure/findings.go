@@ -1,0 +1,249 @@
+package measure
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// evidence is all that is known of one repeat.
+type evidence struct {
+	session *Session
+	load    schema.Load
+	repeat  *schema.Repeat
+	tally   tally
+	strain  strain
+}
+
+// A check returns what it saw in a repeat, or "" if all was well.
+type check struct {
+	kind   string
+	see    func(*evidence) string
+	advice string
+}
+
+func checks() []check {
+	return []check{
+		{"client-saturated", (*evidence).clientSaturated,
+			"Latencies may be too high and throughput too low. Give the client more or idler cores, or share the load among machines."},
+		{"load-not-reached", (*evidence).loadNotReached,
+			"The figures describe a lighter load than their labels say."},
+		{"short-outputs", (*evidence).shortOutputs,
+			"The server stops at the end of a sequence, or the context is full. Compare only runs with like output lengths."},
+		{"long-outputs", (*evidence).longOutputs,
+			"The server ignores the cap on output, or counts tokens that it does not stream."},
+		{"cut-prompts", (*evidence).cutPrompts,
+			"The server drops what does not fit its context. Raise its context length, or ask for shorter prompts."},
+		{"input-length", (*evidence).inputLength,
+			"A chat template sets a least length. Ask for longer prompts, or use the completions API."},
+		{"cache-hits", (*evidence).cacheHits,
+			"First-token times are too good. Use a fresh seed, or restart the server."},
+		{"no-usage", (*evidence).noUsage,
+			"Token throughput and time per token are left out, since chunks are not tokens."},
+		{"tokens-per-chunk", (*evidence).tokensPerChunk,
+			"ITL is the gap between chunks, not tokens, and TPOT is a little low if the first chunk holds several."},
+		{"slow-first-wave", (*evidence).slowFirstWave,
+			"Warm up with more requests."},
+		{"other-traffic", (*evidence).otherTraffic,
+			"Another client shares the server, so these figures understate it."},
+	}
+}
+
+func (e *evidence) clientSaturated() string {
+	switch {
+	case e.strain.lateness > 10*time.Millisecond:
+		return fmt.Sprintf("The client ran %s ms late on average", schema.FormatNumber(milliseconds(e.strain.lateness)))
+	case e.strain.busy > 0.9 && e.session.target.Simulated == "":
+		return fmt.Sprintf("The client used %s of its processors", schema.FormatPercent(min(e.strain.busy, 1)))
+	}
+	return ""
+}
+
+func (e *evidence) loadNotReached() string {
+	if e.load.Rate == 0 {
+		if e.tally.peak >= e.load.Concurrency || e.tally.succeeded == 0 {
+			return ""
+		}
+		return fmt.Sprintf("At most %d of %d requests were in flight", e.tally.peak, e.load.Concurrency)
+	}
+	if kept := Pace(e.repeat); kept < 0.9 {
+		return fmt.Sprintf("Requests finished at %s of the rate of %s a second", schema.FormatPercent(kept), schema.FormatNumber(e.load.Rate))
+	}
+	return ""
+}
+
+// Pace is the rate at which an open loop's requests finished, as a share of the
+// rate at which they were due. It falls below 1 when a queue grows. Unlike
+// request_rps, it does not count the wait for the last reply against the server.
+func Pace(repeat *schema.Repeat) float64 {
+	var due, done []float64
+	for i := range repeat.Requests {
+		if r := &repeat.Requests[i]; r.Error == "" {
+			due, done = append(due, r.Start-r.Delay/1e3), append(done, r.Start+r.E2E/1e3)
+		}
+	}
+	const fewest = 8
+	if len(due) < fewest {
+		return 1
+	}
+	// The first and last tenths are left out: the server fills and drains in them.
+	span := func(times []float64) float64 {
+		slices.Sort(times)
+		return schema.Percentile(times, 90) - schema.Percentile(times, 10)
+	}
+	if planned, taken := span(due), span(done); taken > planned {
+		return planned / taken
+	}
+	return 1
+}
+
+// meanAsked is the mean output length that the successful requests asked for.
+func (e *evidence) meanAsked() float64 {
+	return float64(e.tally.asked) / float64(max(e.tally.succeeded, 1))
+}
+
+func (e *evidence) shortOutputs() string {
+	got := e.repeat.MeanOutputTokens()
+	if got == 0 || got >= 0.98*e.meanAsked() || e.session.sweep.StopAtEOS {
+		return ""
+	}
+	return fmt.Sprintf("%s of replies ended early, leaving a mean of %s of the %s tokens asked for",
+		schema.FormatPercent(float64(e.tally.short)/float64(e.tally.succeeded)), schema.FormatNumber(got), schema.FormatNumber(e.meanAsked()))
+}
+
+func (e *evidence) longOutputs() string {
+	if got := e.repeat.MeanOutputTokens(); got > 1.02*e.meanAsked()+1 {
+		return fmt.Sprintf("%d of %d replies went past their cap, to a mean of %s tokens where %s were asked for",
+			e.tally.long, e.tally.succeeded, schema.FormatNumber(got), schema.FormatNumber(e.meanAsked()))
+	}
+	return ""
+}
+
+// inputMiss is the mean input length less the intended one, or 0 if within tolerance or unknown.
+func (e *evidence) inputMiss() float64 {
+	got, want := e.repeat.MeanInputTokens(), e.load.InputTokens
+	if miss := got - float64(want); got > 0 && want > 0 && math.Abs(miss) > lengthTolerance(want) {
+		return miss
+	}
+	return 0
+}
+
+func (e *evidence) describeInput() string {
+	return fmt.Sprintf("The server counted %s tokens in prompts meant to have %s",
+		schema.FormatNumber(e.repeat.MeanInputTokens()), schema.FormatNumber(float64(e.load.InputTokens)))
+}
+
+func (e *evidence) cutPrompts() string {
+	if e.inputMiss() < 0 {
+		return e.describeInput()
+	}
+	return ""
+}
+
+func (e *evidence) inputLength() string {
+	if e.inputMiss() > 0 {
+		return e.describeInput()
+	}
+	return ""
+}
+
+// cacheHits allows for the template and the shared prefix, which every request has.
+func (e *evidence) cacheHits() string {
+	share, length := e.repeat.Metrics[schema.CachedShare], e.repeat.MeanInputTokens()
+	if share*length <= float64(e.session.overhead)+max(2, 0.05*length) {
+		return ""
+	}
+	return fmt.Sprintf("The server took %s of the input tokens from its prefix cache", schema.FormatPercent(share))
+}
+
+func (e *evidence) noUsage() string {
+	if e.repeat.Succeeded > 0 && e.repeat.OutputTokens == 0 {
+		return "The server sends no token counts, so the lengths are unchecked"
+	}
+	return ""
+}
+
+// tokensPerChunk allows for the end-of-sequence token, which has no text.
+func (e *evidence) tokensPerChunk() string {
+	if t := e.tally; t.chunks > 0 && float64(t.streamedTokens-t.succeeded) > 1.2*float64(t.chunks) {
+		return fmt.Sprintf("The stream had %s tokens to a chunk", schema.FormatNumber(float64(t.streamedTokens)/float64(t.chunks)))
+	}
+	return ""
+}
+
+// slowFirstWave compares the first wave of a closed loop with the rest, where all did the same work.
+func (e *evidence) slowFirstWave() string {
+	users, requests := e.load.Concurrency, e.repeat.Requests
+	if e.load.Rate > 0 || users == 0 || len(requests) < 3*users || e.session.prompts != nil || e.tally.short > 0 {
+		return ""
+	}
+	first, rest := medianLatency(requests[:users]), medianLatency(requests[users:])
+	if rest == 0 || first < 3*rest || first < rest+250 {
+		return ""
+	}
+	return fmt.Sprintf("The first wave of requests took %s, and the rest %s",
+		schema.FormatValue(schema.E2E, first), schema.FormatValue(schema.E2E, rest))
+}
+
+func medianLatency(requests []schema.Request) float64 {
+	var latencies []float64
+	for i := range requests {
+		if requests[i].Error == "" {
+			latencies = append(latencies, requests[i].E2E)
+		}
+	}
+	if len(latencies) == 0 {
+		return 0
+	}
+	slices.Sort(latencies)
+	return schema.Percentile(latencies, 50)
+}
+
+func (e *evidence) otherTraffic() string {
+	theirs, ours := e.repeat.Metrics[serverOutputTokens], e.repeat.OutputTokens
+	if ours == 0 || e.repeat.Failed > 0 || theirs <= 1.1*ours {
+		return ""
+	}
+	return fmt.Sprintf("The server generated %s tokens while this client received %s", schema.FormatNumber(theirs), schema.FormatNumber(ours))
+}
+
+// A sighting gathers the repeats in which one check saw something.
+type sighting struct {
+	// first is what it saw in the first of them, and where.
+	first   string
+	labels  schema.Labels
+	repeats int
+}
+
+func (s *Session) examine(e *evidence, labels schema.Labels) {
+	s.repeats++
+	for _, c := range checks() {
+		seen := c.see(e)
+		if seen == "" {
+			continue
+		}
+		found, known := s.sightings[c.kind]
+		if !known {
+			found = sighting{first: seen + " (" + labels.Only(schema.IsLoad).Describe() + ").", labels: labels}
+		}
+		found.labels, found.repeats = schema.Shared(found.labels, labels), found.repeats+1
+		s.sightings[c.kind] = found
+	}
+}
+
+func (s *Session) findings() []schema.Finding {
+	var findings []schema.Finding
+	for _, c := range checks() {
+		if found, seen := s.sightings[c.kind]; seen {
+			message := found.first
+			if s.repeats > 1 {
+				message += fmt.Sprintf(" Seen in %d of %d repeats.", found.repeats, s.repeats)
+			}
+			findings = append(findings, schema.Finding{Kind: c.kind, Labels: found.labels, Message: message, Advice: c.advice})
+		}
+	}
+	return findings
+}

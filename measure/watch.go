@@ -1,0 +1,93 @@
+package measure
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A Status is the state of a repeat or warm-up, for showing progress.
+type Status struct {
+	Load   schema.Load
+	Round  int
+	Warmup bool
+	// Share is how much of it is done, from 0 to 1.
+	Share                       float64
+	Succeeded, Failed, InFlight int
+	OutputTPS, MeanTTFT         float64
+	// Repeat is set once, when a repeat has finished.
+	Repeat *schema.Repeat
+}
+
+// A strain measures how hard this process had to work.
+type strain struct {
+	// lateness is the mean delay with which it got to run.
+	lateness time.Duration
+	// busy is the share of its processors' time that it used.
+	busy float64
+}
+
+// watchStrain runs until ctx ends, reporting progress on the way.
+func (x *execution) watchStrain(ctx context.Context) strain {
+	const period, periodsPerReport, fewestPeriods = 50 * time.Millisecond, 4, 10
+	began, used := time.Now(), processorTime()
+	var late time.Duration
+	periods := 0
+	for {
+		due := time.Now().Add(period)
+		if sleepUntil(ctx, due) != nil {
+			break
+		}
+		// A woken timer goes to the front of the queue, where streams cannot.
+		runtime.Gosched()
+		late += time.Since(due)
+		if periods++; periods%periodsPerReport == 0 {
+			x.session.report(x.snapshot())
+		}
+	}
+	elapsed := time.Since(began)
+	if elapsed < fewestPeriods*period {
+		return strain{}
+	}
+	return strain{
+		lateness: late / time.Duration(max(periods, 1)),
+		busy:     float64(processorTime()-used) / float64(elapsed) / float64(runtime.GOMAXPROCS(0)),
+	}
+}
+
+func (x *execution) snapshot() Status {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	status, t := x.status, &x.tally
+	status.Succeeded, status.Failed, status.InFlight = t.succeeded, len(x.requests)-t.succeeded, t.inFlight
+	if x.load.Requests > 0 {
+		status.Share = float64(len(x.requests)) / float64(x.load.Requests)
+	}
+	if x.load.Seconds > 0 {
+		status.Share = min(max(status.Share, (x.session.clock.now()-x.began).Seconds()/x.load.Seconds), 1)
+	}
+	if t.succeeded > 0 && t.ended > x.began {
+		status.OutputTPS, status.MeanTTFT = float64(t.outputTokens)/(t.ended-x.began).Seconds(), t.ttftSum/float64(t.succeeded)
+	}
+	return status
+}
+
+// watchServer aborts the execution if, after a doubtful failure, the server
+// neither answers a plain request nor finishes any other. One that is only overloaded does one or the other.
+func (x *execution) watchServer(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-x.doubt:
+		}
+		before := x.snapshot().Succeeded
+		err := x.session.checkAlive(ctx)
+		if err != nil && ctx.Err() == nil && x.snapshot().Succeeded == before {
+			x.abort(err)
+		}
+		_ = sleepUntil(ctx, time.Now().Add(250*time.Millisecond))
+	}
+}
