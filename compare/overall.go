@@ -75,36 +75,20 @@ func (s *sample) absorb(point sample, share float64) {
 }
 
 // passMeans returns the sample of each pass's mean over the group's points, so that drift
-// common to a pass counts as noise. It is empty unless every pass covers every point once.
+// common to a pass counts as noise. It is empty unless every pass covers every point.
 func passMeans(group []*trial, side func(*pair) *measured) sample {
-	type pass struct {
-		run   string
-		round int
-	}
-	type total struct {
-		sum    float64
-		points int
-	}
-	totals := map[pass]total{}
+	sums, passes := map[pass]float64{}, 0
 	for i, member := range group {
-		for _, repeat := range side(member.pair).kept {
-			if value := repeat.Metrics[member.Metric]; value > 0 {
-				key := pass{repeat.Run, repeat.Round}
-				if totals[key].points != i {
-					return sample{}
-				}
-				totals[key] = total{totals[key].sum + math.Log(value), i + 1}
-			}
+		logs := logsByPass(side(member.pair).kept, member.Metric, member.byRun)
+		for key, value := range logs {
+			sums[key] += value / float64(len(group))
 		}
-	}
-	var means []float64
-	for _, total := range totals {
-		if total.points != len(group) {
+		if len(sums) != len(logs) || (i > 0 && len(sums) != passes) {
 			return sample{}
 		}
-		means = append(means, total.sum/float64(len(group)))
+		passes = len(sums)
 	}
 	var s sample
-	s.setMoments(means)
+	s.setMoments(slices.Collect(maps.Values(sums)))
 	return s
 }

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -51,6 +52,44 @@ func sampleOf(repeats []*schema.Repeat, metric string) sample {
 		s.squares = float64(s.n-1) * square(last.Details[metric].Deviation/last.Metrics[metric])
 	}
 	return s
+}
+
+// A pass is one execution of a sweep: a round of a run or, where runs are the unit, a whole run.
+type pass struct {
+	run   string
+	round int
+}
+
+// logsByPass returns the mean logarithm of a metric in each pass.
+func logsByPass(repeats []*schema.Repeat, metric string, byRun bool) map[pass]float64 {
+	logs := make(map[pass][]float64, len(repeats))
+	for _, repeat := range repeats {
+		if value := repeat.Metrics[metric]; value > 0 {
+			key := pass{repeat.Run, repeat.Round}
+			if byRun {
+				key.round = 0
+			}
+			logs[key] = append(logs[key], math.Log(value))
+		}
+	}
+	means := make(map[pass]float64, len(logs))
+	for key, values := range logs {
+		means[key], _ = sortedMean(values)
+	}
+	return means
+}
+
+// minRunDegrees is the least knowledge of the noise between runs that beats an allowance for it.
+const minRunDegrees = 2
+
+// preferRuns makes each run one piece of evidence, where there are enough of them:
+// a run's rounds share its luck, and would pose as more evidence than they are.
+func (t *trial) preferRuns() {
+	hasRounds := t.before.runs < t.before.n || t.after.runs < t.after.n
+	if t.byRun = hasRounds && t.tested() && t.before.runs+t.after.runs-2 >= minRunDegrees; t.byRun {
+		t.before.setMoments(slices.Collect(maps.Values(logsByPass(t.pair.baseline.kept, t.Metric, true))))
+		t.after.setMoments(slices.Collect(maps.Values(logsByPass(t.pair.candidate.kept, t.Metric, true))))
+	}
 }
 
 func (s *sample) setMoments(logs []float64) {

@@ -107,3 +107,18 @@ func TestMeanAndDeviationStandForTheirRepeats(t *testing.T) {
 		t.Errorf("verdict %s; (-repeats +summary):\n%s", got.Verdict, diff)
 	}
 }
+
+func TestRoundsOfARunCountOnceWhereThereAreSeveralRuns(t *testing.T) {
+	inRounds := func(values ...float64) schema.Point {
+		var tripled []float64
+		for _, value := range values {
+			tripled = append(tripled, value*1.001, value, value/1.001)
+		}
+		return edited(point("", tripled...), func(i int, repeat *schema.Repeat) { repeat.Run, repeat.Round = string(rune('a'+i/3)), 1+i%3 })
+	}
+	got := judge(t, side(inRounds(100, 106, 95)), side(inRounds(93)), compare.Options{}).Rows[0]
+	want := judge(t, side(point("", 100, 106, 95)), side(point("", 93)), compare.Options{}).Rows[0]
+	if diff := cmp.Diff(want, got, closely); diff != "" {
+		t.Errorf("(-runs +rounds):\n%s", diff)
+	}
+}

@@ -15,6 +15,7 @@ type trial struct {
 	pair          *pair
 	better        schema.Direction
 	before, after sample
+	byRun         bool
 	own           spread
 	assumed       float64
 	// differences are the paired shifts of a live A/B test, by round.
@@ -134,6 +135,8 @@ func (c *comparison) fill(t *trial) bool {
 	t.before, t.after = sampleOf(baseline.kept, t.Metric), sampleOf(candidate.kept, t.Metric)
 	if c.pairing != nil {
 		t.pairRounds()
+	} else {
+		t.preferRuns()
 	}
 	t.BaselineRepeats, t.CandidateRepeats, t.own = t.before.n, t.after.n, pooledSpread(t.before, t.after)
 	family, _ := schema.SplitMetric(t.Metric)

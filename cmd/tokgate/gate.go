@@ -124,6 +124,7 @@ type verdictOutput struct {
 
 // deliver writes the report's folder, prints the verdict, and returns errGateFailed if it is a failure.
 func (o verdictOutput) deliver(cmd *cobra.Command, result *compare.Result) error {
+	stampCommits(result)
 	if o.folder != "" {
 		document := render.Comparison(result)
 		document.Files = append(document.Files, o.files...)
@@ -134,6 +135,7 @@ func (o verdictOutput) deliver(cmd *cobra.Command, result *compare.Result) error
 	if err := o.print(cmd, result); err != nil {
 		return err
 	}
+	announce(cmd, result)
 	if o.folder != "" {
 		warn(cmd, "wrote index.html, report.md and charts to %s", o.folder)
 	}

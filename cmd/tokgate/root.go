@@ -49,6 +49,10 @@ says with confidence bounds whether a change made serving slower, and writes
 reports in Markdown, HTML and PNG.
 
 Exit status: 0 passed or inconclusive, 1 the gate failed, 2 could not judge.`,
+		Example: `  tokgate compare baseline/ candidate/ -o report
+  tokgate report results/ -o site
+  tokgate measure --url http://localhost:8000 -o run.json`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
