@@ -97,8 +97,10 @@ func priorNoise(own []noise, metric string) noise {
 		return noise{usualNoise(metric), 2}
 	}
 	mean, variance := stat.MeanVariance(logs, nil)
-	excess := max(variance-chance/float64(len(logs)), 0)
-	return noise{math.Exp(mean / 2), min(1+2/excess, mostFreedom, 2*float64(len(logs)))}
+	// The points count as unlike only by what exceeds the scatter of chance, and that scatter's own error.
+	points := float64(len(logs))
+	excess := max(variance-chance/points*(1+math.Sqrt(3/points)), 0)
+	return noise{math.Exp(mean / 2), min(1+2/excess, mostFreedom, 2*points)}
 }
 
 // usualNoise is typical of nightly runs, and stands in for the other points where there are none.

@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+# The steps of action.yml. Each takes its inputs from the environment.
+set -euo pipefail
+
+output() {
+  if [[ $2 == *[$'\n\r']* ]]; then
+    echo "tokgate: the $1 has a line break in its name" >&2
+    exit 2
+  fi
+  printf '%s=%s\n' "$1" "$2" >>"$GITHUB_OUTPUT"
+}
+
+# Prints the lines of ARGS that are not blank, trimmed.
+extra_arguments() {
+  local line
+  while read -r line; do
+    if [[ -n ${line%$'\r'} ]]; then printf '%s\n' "${line%$'\r'}"; fi
+  done <<<"$ARGS"
+}
+
+# Prints the history branch's commit, or nothing on day one. A remote that cannot
+# be reached is an error: taken for an empty history, it would pass the gate.
+fetch_history() {
+  local listed
+  listed=$(git ls-remote origin "refs/heads/$HISTORY_BRANCH") || return
+  if [[ -n $listed ]]; then
+    git fetch --quiet --no-tags origin "refs/heads/$HISTORY_BRANCH" && git rev-parse FETCH_HEAD
+  fi
+}
+
+step_build() {
+  local bin="$RUNNER_TEMP/tokgate-bin"
+  mkdir -p "$bin"
+  CGO_ENABLED=0 GOWORK=off go build -C "$GITHUB_ACTION_PATH" -trimpath -o "$bin/" ./cmd/tokgate
+  echo "$bin" >>"$GITHUB_PATH"
+}
+
+step_compare() {
+  local report tip line status=0 sides=("$CANDIDATE") flags=()
+  report=$(mktemp -d "$RUNNER_TEMP/tokgate-report.XXXXXX")
+  flags+=("--output=$report")
+  if [[ -n $THRESHOLD ]]; then flags+=("--threshold=$THRESHOLD"); fi
+  if [[ -n $ALLOW ]]; then flags+=("--allow=${ALLOW// /}"); fi
+  while read -r line; do flags+=("$line"); done < <(extra_arguments)
+
+  if [[ -n $BASELINE ]]; then
+    sides=("$BASELINE" "$CANDIDATE")
+  elif [[ -z $HISTORY ]] && ! grep -qE '^--by(=|$)' <<<"$(extra_arguments)"; then
+    HISTORY=$(mktemp -d "$RUNNER_TEMP/tokgate-history.XXXXXX")
+    tip=$(fetch_history)
+    if [[ -n $tip ]]; then git archive "$tip" | tar -x -C "$HISTORY"; fi
+    output branch "$HISTORY_BRANCH"
+  fi
+  if [[ -n $HISTORY ]]; then
+    flags+=("--history=$HISTORY")
+    output history "$HISTORY"
+  fi
+
+  tokgate compare "${flags[@]}" -- "${sides[@]}" || status=$?
+  output status "$status"
+  if [[ -f $report/comparison.json ]]; then output report "$report"; fi
+}
+
+step_comment() {
+  tokgate comment "--key=$KEY" "--report-url=$REPORT_URL" -- "$REPORT"
+}
+
+step_record() {
+  local line flags=("--history=$HISTORY" "--accept=$ACCEPT") takes_value=false
+  # The runs must be read as they were for the comparison.
+  while read -r line; do
+    if $takes_value || [[ $line =~ ^--(label|config|mapping)(=|$) ]]; then flags+=("$line"); fi
+    if [[ $line =~ ^--(label|config|mapping)$ ]]; then takes_value=true; else takes_value=false; fi
+  done < <(extra_arguments)
+  tokgate record "${flags[@]}" -- "$CANDIDATE"
+  if [[ -n $HISTORY_BRANCH ]]; then push_history; fi
+  if [[ -n $ACCEPT ]]; then output accepted true; fi
+}
+
+# Adds the folder's files to the branch without touching the checkout. No two jobs
+# write one file, so a push that loses a race only needs the newer parent.
+push_history() {
+  local attempt tip tree commit git_dir
+  git_dir=$(git rev-parse --absolute-git-dir)
+  export GIT_INDEX_FILE="$HISTORY.index"
+  for attempt in 1 2 3 4 5 6 7 8; do
+    tip=$(fetch_history)
+    git read-tree "${tip:---empty}"
+    git -C "$HISTORY" --git-dir="$git_dir" --work-tree=. add --force --ignore-removal .
+    tree=$(git write-tree)
+    if [[ -n $tip && $tree == "$(git rev-parse "$tip^{tree}")" ]]; then return; fi
+    commit=$(git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+      commit-tree ${tip:+-p "$tip"} -m "Record benchmark results" "$tree")
+    if git push --quiet origin "$commit:refs/heads/$HISTORY_BRANCH"; then return; fi
+    sleep "$((RANDOM % attempt)).$((RANDOM % 10))"
+  done
+  echo "tokgate: the history was not pushed; the job needs the permission contents: write" >&2
+  exit 2
+}
+
+step_verdict() {
+  if [[ $STATUS == 1 && $ACCEPTED == true ]]; then exit 0; fi
+  exit "${STATUS:-2}"
+}
+
+"step_$1"

@@ -1,0 +1,148 @@
+package history_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tokgate/tokgate/compare/history"
+	"github.com/tokgate/tokgate/schema"
+)
+
+func commit(n int) string { return fmt.Sprintf("%07xabcdef", n+1) }
+
+// nights records one run of one point on main for each throughput.
+func nights(t *testing.T, throughputs ...float64) string {
+	dir := t.TempDir()
+	folder := must(history.Open(dir))
+	for i, throughput := range throughputs {
+		run := sweep(strconv.Itoa(i), throughput)
+		run.Points[0].Labels[schema.EngineVersion] = "0." + strconv.Itoa(i/4)
+		must(folder.Record(run, history.Stamp{Branch: "main", Commit: commit(i), Time: day(i)}))
+	}
+	return dir
+}
+
+func wantBaseline(t *testing.T, dir string, query history.Query, want ...float64) *history.Baseline {
+	t.Helper()
+	query.Branch = "main"
+	baseline := must(must(history.Open(dir)).Baseline(sweep("candidate", 55), query))
+	if len(baseline.Results.Points) != 1 {
+		t.Fatalf("%d points, want one", len(baseline.Results.Points))
+	}
+	if diff := cmp.Diff(want, baseline.Results.Points[0].Values(schema.OutputTPS)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	return baseline
+}
+
+func TestBaselineIsTheRecentRunsAcrossUpgrades(t *testing.T) {
+	var all []float64
+	for i := range 60 {
+		all = append(all, 100+float64(i%3))
+	}
+	baseline := wantBaseline(t, nights(t, all...), history.Query{}, all[40:]...)
+	if got := baseline.Results.Points[0].Labels[schema.EngineVersion]; got != "0.14" || len(baseline.Results.Runs) != 20 {
+		t.Errorf("version %s and %d runs, want the latest and 20", got, len(baseline.Results.Runs))
+	}
+}
+
+func TestBaselineStartsAtTheLastShift(t *testing.T) {
+	before := []float64{100, 101, 99, 100, 102, 99, 101, 100}
+	wantBaseline(t, nights(t, append(before, 80, 81, 79)...), history.Query{}, 80, 81, 79)
+	wantBaseline(t, nights(t, append(before, 120, 121)...), history.Query{}, 120, 121)
+	stalled := append(slices.Clone(before), 80, 100, 101)
+	wantBaseline(t, nights(t, stalled...), history.Query{}, stalled...)
+}
+
+func TestBaselineFollowsADrift(t *testing.T) {
+	var sinking []float64
+	for i := range 30 {
+		sinking = append(sinking, 200-2*float64(i)+float64(i%2))
+	}
+	baseline := must(must(history.Open(nights(t, sinking...))).Baseline(sweep("candidate", 140), history.Query{Branch: "main"}))
+	if values := baseline.Results.Points[0].Values(schema.OutputTPS); slices.Max(values) > 155 {
+		t.Errorf("the baseline reaches back to %v", values)
+	}
+}
+
+func TestBaselineEndsAtTheMergeBase(t *testing.T) {
+	dir := nights(t, 100, 101, 102, 103, 104)
+	ancestors := []string{"f00f00f00", commit(2) + "0123456789", commit(1), commit(0)}
+	if !wantBaseline(t, dir, history.Query{Ancestors: [][]string{{"f00f00f00"}, ancestors, {commit(4)}}}, 100, 101, 102).AtMergeBase {
+		t.Error("the merge base was not reported")
+	}
+	if wantBaseline(t, dir, history.Query{Ancestors: [][]string{{"f00f00f00"}}}, 100, 101, 102, 103, 104).AtMergeBase {
+		t.Error("an unknown merge base was reported")
+	}
+	record(dir, sweep("again", 99), history.Stamp{Branch: "main", Commit: commit(2), Time: day(9)})
+	wantBaseline(t, dir, history.Query{Ancestors: [][]string{ancestors}}, 100, 101, 102, 99)
+}
+
+func TestBaselineIsNeverThePullRequestsOwn(t *testing.T) {
+	dir := nights(t, 100, 101)
+	record(dir, sweep("first push", 70), history.Stamp{Branch: history.PullBranch("7"), Time: day(5)})
+	record(dir, sweep("misfiled", 71), history.Stamp{Branch: "main", Commit: "feed1234", Time: day(6)})
+	record(dir, sweep("candidate", 55), history.Stamp{Branch: "main", Time: day(7)})
+	wantBaseline(t, dir, history.Query{Own: "feed1234"}, 100, 101)
+}
+
+func TestAcceptRestartsTheBaseline(t *testing.T) {
+	dir := nights(t, 100, 101, 99, 100)
+	record(dir, sweep("slower", 90), history.Stamp{Branch: "main", Time: day(5), Accept: "safer sampling"})
+	wantBaseline(t, dir, history.Query{}, 90)
+	record(dir, sweep("next", 91), history.Stamp{Branch: "main", Time: day(6)})
+	wantBaseline(t, dir, history.Query{}, 90, 91)
+
+	record(dir, sweep("next", 91), history.Stamp{Branch: "main", Accept: "accepted afterwards"})
+	wantBaseline(t, dir, history.Query{}, 91)
+	record(dir, sweep("last", 85), history.Stamp{Branch: "main", Time: day(7)})
+	must(must(history.Open(dir)).Accept("main", "with no input"))
+	wantBaseline(t, dir, history.Query{}, 85)
+	if runs := must(must(history.Open(dir)).Runs("main")); len(runs) != 7 {
+		t.Errorf("%d runs, want 7: accepting adds none", len(runs))
+	}
+}
+
+func TestBaselineHasThePointsOfTheSameJob(t *testing.T) {
+	dir := t.TempDir()
+	other := func(id string, throughputs ...float64) *schema.Results {
+		run := sweep(id, throughputs...)
+		for _, point := range run.Points {
+			point.Labels[schema.Model] = "other"
+		}
+		return run
+	}
+	record(dir, sweep("with a retired point", 100, 200, 300), history.Stamp{Time: day(0)})
+	record(dir, sweep("latest", 101, 201), history.Stamp{Time: day(1)})
+	folder := must(history.Open(dir))
+	if _, err := folder.Baseline(other("new model", 5), history.Query{}); !errors.Is(err, history.ErrEmpty) {
+		t.Errorf("another model's runs gave %v", err)
+	}
+	if _, err := folder.Baseline(other("new model", 5), history.Query{Ignore: []string{schema.Model}}); err != nil {
+		t.Errorf("with the model ignored: %v", err)
+	}
+	// More recordings than the first look takes in.
+	for i := range 50 {
+		must(folder.Record(other(strconv.Itoa(i), 5, 6, 7, 8), history.Stamp{Time: day(2 + i)}))
+	}
+	var got []string
+	for _, point := range must(folder.Baseline(sweep("lost a point", 99), history.Query{Branch: "main"})).Results.Points {
+		got = append(got, fmt.Sprint(point.Labels, point.Values(schema.OutputTPS)))
+	}
+	if diff := cmp.Diff([]string{"model=m, concurrency=1 [100 101]", "model=m, concurrency=2 [200 201]"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEmptyHistories(t *testing.T) {
+	for name, dir := range map[string]string{"absent": t.TempDir() + "/absent", "empty": t.TempDir(), "of another branch": nights(t, 100)} {
+		if _, err := must(history.Open(dir)).Baseline(sweep("candidate", 1), history.Query{Branch: "release"}); !errors.Is(err, history.ErrEmpty) {
+			t.Errorf("a history that is %s gave %v", name, err)
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package history_test
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tokgate/tokgate/compare/history"
+	"github.com/tokgate/tokgate/schema"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func day(n int) time.Time { return time.Date(2026, 1, 1+n, 3, 0, 0, 0, time.UTC) }
+
+// record opens the folder afresh, as each job does.
+func record(dir string, run *schema.Results, stamp history.Stamp) history.Receipt {
+	return must(must(history.Open(dir)).Record(run, stamp))[0]
+}
+
+func contents(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, item fs.DirEntry, err error) error {
+		if err == nil && !item.IsDir() {
+			files[path] = string(must(os.ReadFile(filepath.Join(dir, path))))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestRecordingAgainChangesNothing(t *testing.T) {
+	dir := t.TempDir()
+	record(dir, sweep("a", 100), history.Stamp{Branch: "main", Checkout: "aaaaaaa1"})
+	before := contents(t, dir)
+	for _, stamp := range []history.Stamp{
+		{Branch: "main", Checkout: "aaaaaaa1"}, {Branch: "main", Checkout: "bbbbbbb2"}, {Branch: "main", Commit: "aaaaaaa"},
+	} {
+		if record(dir, sweep("a", 100), stamp).Added {
+			t.Errorf("%+v added the run again", stamp)
+		}
+	}
+	if diff := cmp.Diff(before, contents(t, dir)); diff != "" {
+		t.Error(diff)
+	}
+	if !record(dir, sweep("a", 100), history.Stamp{Branch: "main", Commit: "ccccccc3"}).Added {
+		t.Error("equal figures at a commit that was stated were lost")
+	}
+}
+
+func TestSimultaneousRecordsLoseNothing(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new")
+	var group sync.WaitGroup
+	for i := range 40 {
+		// Each run is recorded twice, and tools reuse their ids.
+		group.Go(func() { record(dir, sweep("same-id", 100+float64(i/2)), history.Stamp{Branch: "main"}) })
+	}
+	group.Wait()
+	ids := map[string]bool{}
+	runs := must(must(history.Open(dir)).Runs("main"))
+	for _, run := range runs {
+		ids[run.Runs[0].ID] = true
+	}
+	if len(runs) != 20 || len(ids) != 20 {
+		t.Errorf("%d runs with %d ids, want 20", len(runs), len(ids))
+	}
+}
+
+func TestFilesHoldNothingPrivate(t *testing.T) {
+	dir, run := t.TempDir(), sweep("a", 100)
+	run.Runs[0].Context = map[string]string{schema.ContextHost: "gpu-box-7", schema.ContextSource: "/home/me/out.json"}
+	run.Points[0].Labels[schema.Model] = "/srv/models/tiny"
+	run.Points[0].Repeats[0].Requests = []schema.Request{{TTFT: 12345}}
+	data := must(os.ReadFile(record(dir, run, history.Stamp{Accept: "see /home/me/notes.txt"}).Path))
+	for _, secret := range []string{"gpu-box-7", "/home", "/srv", "12345"} {
+		if bytes.Contains(data, []byte(secret)) {
+			t.Errorf("the file holds %q:\n%s", secret, data)
+		}
+	}
+	if run.Points[0].Repeats[0].Requests == nil || len(run.Runs[0].Context) != 2 {
+		t.Error("the caller's results were changed")
+	}
+}
+
+func TestAnyBranchAndCommitStayInsideTheFolder(t *testing.T) {
+	for _, name := range []string{"..", "../up", "feature/a_b", `c:\x`, "é *", ".git"} {
+		dir := filepath.Join(t.TempDir(), "history")
+		path := record(dir, sweep("a", 100), history.Stamp{Branch: name, Commit: name}).Path
+		if filepath.Dir(filepath.Dir(path)) != dir || strings.HasPrefix(filepath.Base(filepath.Dir(path)), ".") {
+			t.Errorf("%q was written to %s", name, path)
+		}
+		if got := must(must(history.Open(dir)).Runs(name))[0].Runs[0].Context[schema.ContextBranch]; got != name {
+			t.Errorf("%q came back as %q", name, got)
+		}
+	}
+}
+
+func TestStrayFilesAreIgnoredAndBrokenOnesNamed(t *testing.T) {
+	dir := t.TempDir()
+	path := record(dir, sweep("a", 100), history.Stamp{}).Path
+	for _, name := range []string{".tokgate-1.tmp", "README.md", "notes.json"} {
+		must(0, os.WriteFile(filepath.Join(dir, name), []byte(`{"tokgate":1,"ru`), 0o600))
+	}
+	if runs := must(must(history.Open(dir)).Runs("")); len(runs) != 1 {
+		t.Errorf("%d runs", len(runs))
+	}
+	must(0, os.Truncate(path, 40))
+	if _, err := must(history.Open(dir)).Runs(""); err == nil || errors.Is(err, history.ErrEmpty) || !strings.Contains(err.Error(), path) {
+		t.Errorf("a cut file gave %v", err)
+	}
+}
+
+func TestMainBranch(t *testing.T) {
+	for _, test := range []struct{ branches, preferred, want string }{
+		{"fix main", "", "main"}, {"main trunk", "trunk", "trunk"}, {"develop pull/3", "", "develop"}, {"pull/3", "", ""}, {"a b", "", "error"},
+	} {
+		dir := t.TempDir()
+		for branch := range strings.FieldsSeq(test.branches) {
+			record(dir, sweep("a", 100), history.Stamp{Branch: branch})
+		}
+		got, err := must(history.Open(dir)).MainBranch(test.preferred)
+		if err != nil {
+			got = "error"
+		}
+		if got != test.want {
+			t.Errorf("%+v gave %q", test, got)
+		}
+	}
+}
+
+func TestSplitOrdersByTimeOrElseByName(t *testing.T) {
+	order := func(times ...string) (ids string) {
+		var parts []*schema.Results
+		for i, source := range []string{"run-10.json", "run-9.json", "run-100.json"} {
+			run := sweep(strconv.Itoa(i), 100+float64(i))
+			run.Runs[0].Context = map[string]string{schema.ContextSource: source, schema.ContextTime: times[i]}
+			parts = append(parts, run)
+		}
+		merged, _ := schema.Merge(parts...)
+		for _, run := range history.Split(merged) {
+			ids += run.Runs[0].ID
+		}
+		return ids
+	}
+	if got := order("2026-01-02T01:00:00+02:00", "2026-01-02", "2026-01-01T09:30"); got != "201" {
+		t.Errorf("by time: %s", got)
+	}
+	if got := order("2026-01-02", "", "2026-01-01"); got != "102" {
+		t.Errorf("by name: %s", got)
+	}
+}

@@ -1,0 +1,157 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/compare/history"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// Trend builds the report of a history: where it changed, a chart of each series, and then the detail.
+func Trend(trend *history.Trend) *Document {
+	const mostChangesInLead = 20
+	view := trendView{trend}
+	shown := trend.Changes[:min(len(trend.Changes), mostChangesInLead)]
+	document := &Document{
+		Title: "Trend over " + schema.Count(len(trend.Runs), "run"), Headline: view.headline(),
+		Files: []File{{Name: "trend.json", Title: "The trend as JSON", Write: func(w io.Writer) error { return json.NewEncoder(w).Encode(trend) }}},
+	}
+	if slices.ContainsFunc(trend.Runs, func(run history.Run) bool { return run.Simulated }) {
+		document.Lead = append(document.Lead, Notice{Warning, "Simulated: some of these figures do not come from a real server."})
+	}
+	document.Lead = append(document.Lead, view.facts(), view.changes(shown))
+	var rest Table
+	if len(shown) < len(trend.Changes) {
+		rest = view.changes(trend.Changes[len(shown):])
+	}
+	document.Sections = []Section{
+		{Title: "Run by run", Blocks: view.charts()},
+		{Title: "Accepted changes", Blocks: []Block{view.accepted()}},
+		{Title: schema.Count(len(rest.Rows), "smaller change"), Appendix: true, Blocks: []Block{rest}},
+		{Title: "Every series", Appendix: true, Blocks: []Block{view.series()}},
+		{Title: "How changes are found", Appendix: true, Blocks: []Block{Paragraph(fmt.Sprintf(
+			"Each series is fitted, on a logarithmic scale, with flat levels and straight drifts. A level takes at least %d runs, "+
+				"and a stalled run counts for little. A change is told if it is %s or more and noise is unlikely to have made it "+
+				"anywhere in the history. Levels are medians, and the 95%% bounds take the place of a shift as known.",
+			history.ShortestLevel, schema.FormatPercent(trend.Threshold)))}},
+	}
+	return document
+}
+
+type trendView struct{ *history.Trend }
+
+func (v trendView) headline() string {
+	if len(v.Changes) == 0 {
+		const least = 2 * history.ShortestLevel
+		if !slices.ContainsFunc(v.Series, func(series history.Series) bool { return len(series.Runs) >= least }) {
+			return fmt.Sprintf("Too few runs to tell: finding a shift takes %d runs of a point.", least)
+		}
+		return fmt.Sprintf("No shift or drift in %s series.", schema.FormatNumber(float64(len(v.Series))))
+	}
+	kinds, changed := map[string]int{}, map[int]bool{}
+	for _, change := range v.Changes {
+		kinds[change.Kind]++
+		changed[change.Series] = true
+	}
+	var counts []string
+	for _, kind := range []string{history.Shift, history.Drift} {
+		if kinds[kind] > 0 {
+			counts = append(counts, schema.Count(kinds[kind], kind))
+		}
+	}
+	// Throughput is what gates, so it leads even where a latency moved further.
+	largest := v.Changes[max(0, slices.IndexFunc(v.Changes, func(change history.Change) bool {
+		metric, _ := schema.Lookup(change.Metric)
+		return metric.Better == schema.Higher
+	}))]
+	what := schema.Title(largest.Metric)
+	if place := v.place(largest.Labels); place != "" {
+		what += " (" + place + ")"
+	}
+	return fmt.Sprintf("%s in %d of %s series: %s %sed by %s between %s and %s.", schema.List(counts), len(changed),
+		schema.FormatNumber(float64(len(v.Series))), what, largest.Kind, schema.FormatChange(largest.Change),
+		v.runName(largest.Before), v.runName(largest.After))
+}
+
+func (v trendView) place(labels schema.Labels) string {
+	return labels.Without(v.Labels.Names()...).Describe()
+}
+
+// runName names a run by its commit, else by its file, else by its place.
+func (v trendView) runName(index int) string {
+	run := v.Runs[index]
+	if run.Commit != "" {
+		return shortCommit(run.Commit)
+	}
+	sameFile := func(other int) bool { return other >= 0 && other < len(v.Runs) && v.Runs[other].Source == run.Source }
+	if run.Source != "" && !sameFile(index-1) && !sameFile(index+1) {
+		return run.Source
+	}
+	return fmt.Sprintf("run %d", index+1)
+}
+
+func (v trendView) day(index int) string {
+	day, _, _ := strings.Cut(v.Runs[index].Time, "T")
+	return day
+}
+
+func (v trendView) facts() Facts {
+	describe := func(index int) string { return strings.TrimSuffix(v.runName(index)+", "+v.day(index), ", ") }
+	return slices.DeleteFunc(Facts{
+		{"first run", describe(0)}, {"last run", describe(len(v.Runs) - 1)}, {"conditions", v.Labels.Describe()},
+	}, func(fact Fact) bool { return fact.Value == "" })
+}
+
+func (v trendView) changes(changes []history.Change) Table {
+	table := Table{Columns: []string{"point", "metric", "from", "to", "change", "95% bounds", "kind", "between", "on", "note"}}
+	for _, change := range changes {
+		kind := Verdict(change.Kind+", better", Good)
+		if change.Worse {
+			kind = Verdict(change.Kind+", worse", Bad)
+		}
+		notes := slices.Clone(change.Versions)
+		if reason := v.Runs[change.After].Accepted; reason != "" && change.Kind == history.Shift {
+			notes, kind.Tone = append(notes, "accepted: "+reason), Plain
+		}
+		table.Rows = append(table.Rows, []Cell{
+			Text(v.place(change.Labels)), Text(schema.Title(change.Metric)),
+			rowValueCell(change.Metric, &change.From), rowValueCell(change.Metric, &change.To),
+			Number(schema.FormatChange(change.Change), change.Change),
+			Number(schema.FormatChange(change.Low)+" … "+schema.FormatChange(change.High), change.Low), kind,
+			Text(v.runName(change.Before) + " → " + v.runName(change.After)), Text(v.day(change.After)), Text(strings.Join(notes, "; ")),
+		})
+	}
+	return withoutBlankColumns(table)
+}
+
+func (v trendView) accepted() Table {
+	table := Table{Columns: []string{"run", "on", "reason"}}
+	for i, run := range v.Runs {
+		if run.Accepted != "" && (i == 0 || v.Runs[i-1].Accepted != run.Accepted) {
+			table.Rows = append(table.Rows, []Cell{Text(v.runName(i)), Text(v.day(i)), Text(run.Accepted)})
+		}
+	}
+	return withoutBlankColumns(table)
+}
+
+func (v trendView) series() Table {
+	table := Table{Columns: []string{"point", "metric", "runs", "level now", "noise", "since"}}
+	for _, series := range v.Series {
+		level := series.Levels[len(series.Levels)-1]
+		noise := Cell{}
+		if len(series.Runs) >= history.ShortestLevel {
+			noise = Number(schema.FormatPercent(series.Noise), series.Noise)
+		}
+		table.Rows = append(table.Rows, []Cell{
+			Text(v.place(series.Labels)), Text(schema.Title(series.Metric)),
+			Number(schema.FormatNumber(float64(len(series.Runs))), float64(len(series.Runs))),
+			rowValueCell(series.Metric, &level.To), noise, Text(cmp.Or(v.day(level.First), v.runName(level.First))),
+		})
+	}
+	return withoutBlankColumns(table)
+}

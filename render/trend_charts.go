@@ -1,0 +1,113 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tokgate/tokgate/compare/history"
+	"github.com/tokgate/tokgate/render/chart"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// These keep a page quick, however long the history is.
+const (
+	mostTrendPanels   = 40
+	mostTrendPictures = 6
+	mostTrendDots     = 200
+	mostTrendMarks    = 5
+)
+
+// charts gives each point a panel, those that changed most coming first. Markdown gets the largest changes' charts alone.
+func (v trendView) charts() []Block {
+	changes, rank := map[int][]history.Change{}, map[int]int{}
+	for _, change := range v.Changes {
+		if changes[change.Series] = append(changes[change.Series], change); len(changes[change.Series]) == 1 {
+			rank[change.Series] = len(rank) - len(v.Series)
+		}
+	}
+	var points [][]int
+	for i, series := range v.Series {
+		if i == 0 || series.Labels.Key() != v.Series[i-1].Labels.Key() {
+			points = append(points, nil)
+		}
+		points[len(points)-1] = append(points[len(points)-1], i)
+	}
+	byRank := func(a, b int) int { return cmp.Compare(rank[a], rank[b]) }
+	slices.SortStableFunc(points, func(a, b []int) int { return byRank(slices.MinFunc(a, byRank), slices.MinFunc(b, byRank)) })
+
+	var gallery Gallery
+	pictures := 0
+	for _, point := range points[:min(len(points), mostTrendPanels)] {
+		var panel Panel
+		if place := v.place(v.Series[point[0]].Labels); len(points) > 1 {
+			panel.Choices = Facts{{"point", cmp.Or(place, "other")}}
+		}
+		for _, i := range point {
+			pictured := (len(changes[i]) > 0 || i == point[0]) && pictures < mostTrendPictures
+			if pictured {
+				pictures++
+			}
+			panel.Charts = append(panel.Charts, Chart{Spec: v.chart(v.Series[i], changes[i]), Metric: schema.Title(v.Series[i].Metric), Extra: !pictured})
+		}
+		gallery = append(gallery, panel)
+	}
+	if len(points) > mostTrendPanels {
+		return []Block{gallery, Paragraph(fmt.Sprintf("Charts show %d of %s, those that changed first; --filter chooses others.",
+			mostTrendPanels, schema.Count(len(points), "point")))}
+	}
+	return []Block{gallery}
+}
+
+func (v trendView) chart(series history.Series, changes []history.Change) chart.Lines {
+	metric, _ := schema.Lookup(series.Metric)
+	lines := chart.Lines{
+		Title: "Trend of " + metric.Title, Subtitle: cmp.Or(v.place(series.Labels), series.Labels.Describe()),
+		X: chart.Axis{Title: "Runs, oldest first", Ticks: v.ticks(series)},
+		Y: chart.Axis{Title: metric.Title + " (" + metric.Unit + ")"},
+	}
+	dots, levels := chart.Series{Style: chart.Dots}, chart.Series{Style: chart.Guide}
+	group := (len(series.Runs) + mostTrendDots - 1) / mostTrendDots
+	if group > 1 {
+		lines.Subtitle += fmt.Sprintf(" (each dot is the median of %d runs)", group)
+	}
+	for i := 0; i < len(series.Runs); i += group {
+		end := min(i+group, len(series.Runs))
+		run, value := series.Runs[(i+end-1)/2], schema.Percentile(slices.Sorted(slices.Values(series.Values[i:end])), 50)
+		dots.Points = append(dots.Points, chart.Point{X: float64(run + 1), Y: value,
+			Hint: fmt.Sprintf("%s: %s", v.runName(run), schema.FormatValue(series.Metric, value))})
+	}
+	for _, level := range series.Levels {
+		levels.Points = append(levels.Points,
+			chart.Point{X: float64(level.First + 1), Y: level.From}, chart.Point{X: float64(level.Last + 1), Y: level.To})
+	}
+	lines.Series = []chart.Series{dots, levels}
+	for _, change := range changes[:min(len(changes), mostTrendMarks)] {
+		mark := chart.Rule{Value: float64(change.Before+change.After)/2 + 1, Tone: Good, Label: schema.FormatChange(change.Change)}
+		if change.Worse {
+			mark.Tone = Bad
+		}
+		if change.Kind == history.Drift {
+			mark.Value, mark.Label = float64(change.After+1), "drifted "+mark.Label
+		}
+		lines.Marks = append(lines.Marks, mark)
+	}
+	return lines
+}
+
+// ticks are days where the runs span several, and otherwise the runs' numbers.
+func (v trendView) ticks(series history.Series) []chart.Rule {
+	const most = 6
+	first, last := series.Runs[0], series.Runs[len(series.Runs)-1]
+	dated := v.day(first) != "" && v.day(last) != "" && v.day(first) != v.day(last)
+	var ticks []chart.Rule
+	for run := first; run <= last; run += max(1, int(math.Ceil(float64(last-first)/(most-1)))) {
+		tick := chart.Rule{Value: float64(run + 1), Label: schema.FormatNumber(float64(run + 1))}
+		if dated {
+			tick.Label = v.day(run)
+		}
+		ticks = append(ticks, tick)
+	}
+	return ticks
+}
