@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The steps of action.yml. Each takes its inputs from the environment.
+# shellcheck disable=SC2153
 set -euo pipefail
 
 output() {

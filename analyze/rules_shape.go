@@ -92,7 +92,7 @@ func (s *shape) drops(least float64) (sighting, bool) {
 		schema.FormatValue(s.Throughput, from), s.describe(best), schema.FormatValue(s.Throughput, to), s.describe(last))}, true
 }
 
-// queues looks for a wait that grows faster than the load, once throughput has stopped growing.
+// queues looks for a wait that grows much faster than the load, once throughput has stopped growing.
 func (s *shape) queues() (sighting, bool) {
 	if !s.saturates() {
 		return sighting{}, false
@@ -100,7 +100,7 @@ func (s *shape) queues() (sighting, bool) {
 	knee, last := s.steps[s.knee], s.last()
 	metric := typical(knee.Point, schema.TTFT)
 	leap, _ := ratio(knee.Point, last.Point, metric)
-	if leap < max(3, last.Load/knee.Load) {
+	if leap < 1.5*max(2, last.Load/knee.Load) {
 		return sighting{}, false
 	}
 	before, _ := meanOf(knee.Point, metric)
