@@ -64,7 +64,10 @@ func (s *Session) greet(ctx context.Context) error {
 		if _, err := s.trial(ctx, server, trialWords, 1); err != nil {
 			return err
 		}
-		server.closesConnections = server.closesConnections || (first != nil && first.Err() != nil && s.client.stream)
+		if first != nil && first.Err() != nil {
+			server.closesConnections = true
+			server.closeIdle()
+		}
 		s.setOverhead(count)
 	}
 	return nil

@@ -1,0 +1,142 @@
+package measure_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tokgate/tokgate/measure"
+	"github.com/tokgate/tokgate/schema"
+)
+
+func (s *stage) prompts() []string {
+	var prompts []string
+	for _, c := range s.calls {
+		prompts = append(prompts, c.prompt)
+	}
+	s.calls = nil
+	slices.Sort(prompts)
+	return prompts
+}
+
+func distinct(prompts []string, words int) int {
+	openings := map[string]bool{}
+	for _, prompt := range prompts {
+		openings[strings.Join(strings.Fields(prompt)[:words], " ")] = true
+	}
+	return len(openings)
+}
+
+func TestPromptsDifferFromTheStartAndFollowTheSeed(t *testing.T) {
+	onStage(t, func(s *stage) {
+		s.plan.Sweep.Repeats, s.plan.Sweep.Warmup = 3, nil
+		s.plan.Sweep.Loads = measure.Vary(s.plan.Sweep.Loads, []int{1, 2, 4}, func(l *schema.Load, n int) { l.Concurrency = n })
+		results := s.run()
+		first := s.prompts()
+		if distinct(first, 1) != len(first) {
+			t.Errorf("%d prompts have %d first words", len(first), distinct(first, 1))
+		}
+		if s.run(); !slices.Equal(first, s.prompts()) {
+			t.Error("the same seed gave other prompts")
+		}
+		var err error
+		if s.plan.Sweep, err = measure.Like(results); err != nil {
+			t.Fatal(err)
+		}
+		again := s.run()
+		if both := append(s.prompts(), first...); distinct(both, 6) != 2*len(first) {
+			t.Errorf("two invocations sent %d prompts with %d openings, want %d", len(both), distinct(both, 6), 2*len(first))
+		}
+		if diff := cmp.Diff(results.Runs[0].Sweep.Loads, again.Runs[0].Sweep.Loads); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestInputLengthIsHitWhateverTheTokenizer(t *testing.T) {
+	for name, count := range map[string]func(string) int{
+		"words and a template": func(prompt string) int { return len(strings.Fields(prompt)) + 21 },
+		"three bytes a token":  func(prompt string) int { return len(prompt)/3 + 4 },
+		"two words a token":    func(prompt string) int { return len(prompt) / 9 },
+		"some words split":     func(prompt string) int { return len(strings.Fields(prompt)) + strings.Count(prompt, " k") },
+	} {
+		for _, length := range []int{32, 500, 32768} {
+			onStage(t, func(s *stage) {
+				s.count, s.load().InputTokens = count, length
+				for _, request := range s.repeat().Requests {
+					if math.Abs(float64(request.InputTokens-length)) > max(2, 0.02*float64(length)) {
+						t.Errorf("%s: a prompt for %d tokens has %d", name, length, request.InputTokens)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestASharedPrefixIsNoCacheFinding(t *testing.T) {
+	onStage(t, func(s *stage) {
+		s.plan.Sweep.SharedPrefix = 20
+		s.script = func(c *call) { c.tokens(c.output); c.finish(20) }
+		repeat := s.repeat()
+		if prompts := s.prompts(); distinct(prompts, 20) != 1 || distinct(prompts, 21) != 8 || repeat.MeanInputTokens() != 32 {
+			t.Errorf("want 32 tokens of which 20 are shared, got %q", prompts)
+		}
+	})
+}
+
+func TestPromptFile(t *testing.T) {
+	const file = "{\"prompt\":\"Why is it so?\"}\r\n\r\n{\"messages\":[{\"role\":\"user\",\"content\":\"Say é.\"}],\"output_tokens\":4}"
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
+	for _, text := range []string{file, "\ufeff" + file, wide} {
+		onStage(t, func(s *stage) {
+			var err error
+			if s.plan.Prompts, err = measure.ReadPrompts("p.jsonl", strings.NewReader(text)); err != nil {
+				t.Fatal(err)
+			}
+			results := s.run()
+			if prompts := s.prompts(); distinct(prompts, 1) != 8 || results.Points[0].Repeats[0].OutputTokens != 4*10+4*4 {
+				t.Errorf("want eight openings and the file's lengths, got %q", prompts)
+			}
+			s.plan.Sweep.Verbatim = true
+			if s.run(); !slices.Equal(slices.Compact(s.prompts()), []string{"Say é.", "Why is it so?"}) {
+				t.Error("verbatim prompts were changed")
+			}
+			s.plan.Sweep, _ = measure.Like(results)
+			s.plan.Prompts = nil
+			s.fails(0, "give the same file again")
+		})
+	}
+}
+
+func TestABadPromptFileNamesItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                             "p.jsonl: holds no prompt",
+		"{\"prompt\":\"a\"}\nplain":    "p.jsonl:2: invalid character",
+		`{"question":"a"}`:             "p.jsonl:1: each line must be like",
+		`{"messages":[null]}`:          "p.jsonl:1: each line must be like",
+		`{"text":"a","max_tokens":-1}`: "p.jsonl:1: a reply cannot have -1 tokens",
+	} {
+		if _, err := measure.ReadPrompts("p.jsonl", strings.NewReader(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q gives %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestLikeAnotherToolsResults(t *testing.T) {
+	repeat := schema.Repeat{Succeeded: 58, Failed: 2, InputTokens: 58 * 130, OutputTokens: 58 * 64}
+	sweep, err := measure.Like(&schema.Results{Points: []schema.Point{
+		{Labels: schema.Labels{"engine": "a", "concurrency": "16", "input_tokens": "128"}, Repeats: []schema.Repeat{repeat, repeat}},
+		{Labels: schema.Labels{"engine": "b", "concurrency": "16", "input_tokens": "128"}, Repeats: []schema.Repeat{repeat}},
+		{Labels: schema.Labels{"concurrency": "unlimited", "rate": "2.5"}, Repeats: []schema.Repeat{repeat}},
+	}})
+	want := schema.Sweep{Seed: sweep.Seed, Repeats: 2, Loads: []schema.Load{
+		{Concurrency: 16, InputTokens: 128, OutputTokens: 64, Requests: 60}, {Rate: 2.5, InputTokens: 130, OutputTokens: 64, Requests: 60},
+	}}
+	if diff := cmp.Diff(want, sweep); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
