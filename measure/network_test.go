@@ -5,6 +5,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -60,6 +62,7 @@ func TestHTTPSAndCredentials(t *testing.T) {
 	s.target.TLS = server.Client().Transport.(*http.Transport).TLSClientConfig
 
 	results := s.run()
+	server.Close() // waits for the handlers, whose records are read next
 	sent := s.calls[0]
 	got := []any{sent.request.Header.Get("Authorization"), sent.request.Header.Get("X-Team"), sent.request.URL.RawQuery, sent.fields["user"], sent.fields["ignore_eos"]}
 	if diff := cmp.Diff([]any{"Bearer secret-key", "secret-team", "token=secret", "secret-user", nil}, got); diff != "" {
@@ -136,4 +139,30 @@ func TestAStarvedClientSaysSo(t *testing.T) {
 	if !slices.ContainsFunc(findings, func(f schema.Finding) bool { return f.Kind == "client-saturated" }) {
 		t.Errorf("findings are %v, want client-saturated", findings)
 	}
+}
+
+// The standard library reads the proxy variables once, so this test needs a process of its own.
+func TestAProxyIsUsed(t *testing.T) {
+	const proxy = "proxy.test:3128"
+	if os.Getenv("HTTP_PROXY") != proxy {
+		again := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		again.Env = append(os.Environ(), "HTTP_PROXY="+proxy, "NO_PROXY=", "no_proxy=")
+		if output, err := again.CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
+		return
+	}
+	onStage(t, func(s *stage) {
+		s.target.URLs = []string{"http://model.test"}
+		s.target.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			if address != proxy {
+				t.Errorf("%s was dialled", address)
+			}
+			return s.server.Dial(ctx, network, address)
+		}
+		s.want(s.repeat(), map[string]float64{"ttft_ms.mean": 100})
+		if got := s.calls[0].request.RequestURI; got != "http://model.test/v1/chat/completions" {
+			t.Errorf("the proxy was asked for %s", got)
+		}
+	})
 }

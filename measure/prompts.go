@@ -17,7 +17,7 @@ const vocabulary = " time year work life hand part home word line head side name
 const (
 	wordBytes = len(" time")
 	wordCount = len(vocabulary) / wordBytes
-	// openingWords spell a prompt's number. They tell apart 400 billion prompts.
+	// openingWords spell a prompt's number. They tell apart over 600 billion prompts.
 	openingWords = 6
 )
 

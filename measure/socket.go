@@ -18,24 +18,18 @@ func (c clock) now() time.Duration { return time.Since(c.origin) }
 // the time that they and the scheduler take stays out of the figures.
 type socket struct {
 	net.Conn
-	clock   clock
-	receive receiver
+	clock clock
 	// sent is the time of the first write since it was zeroed; arrived is that of the last bytes read.
 	sent, arrived atomic.Int64
+	// stamped says whether stamps is in use. That is held by value, since each token pays for each cache miss.
+	stamped bool
+	stamps  stampedReader
 }
 
-// A receiver reads, and says when the bytes arrived.
-type receiver func(buffer []byte) (n int, arrived time.Duration, err error)
-
 func newSocket(conn net.Conn, clock clock) *socket {
-	receive := kernelReceiver(conn, clock)
-	if receive == nil {
-		receive = func(buffer []byte) (int, time.Duration, error) {
-			n, err := conn.Read(buffer)
-			return n, clock.now(), err
-		}
-	}
-	return &socket{Conn: conn, clock: clock, receive: receive}
+	s := &socket{Conn: conn, clock: clock}
+	s.stamped = s.stamps.attach(conn)
+	return s
 }
 
 func (s *socket) Write(data []byte) (int, error) {
@@ -43,10 +37,21 @@ func (s *socket) Write(data []byte) (int, error) {
 	return s.Conn.Write(data)
 }
 
-func (s *socket) Read(buffer []byte) (int, error) {
-	n, arrived, err := s.receive(buffer)
+func (s *socket) Read(buffer []byte) (n int, err error) {
+	var stamp int64
+	if s.stamped && len(buffer) > 0 {
+		n, stamp, err = s.stamps.read(buffer)
+	} else {
+		n, err = s.Conn.Read(buffer)
+	}
 	if n > 0 {
-		s.arrived.Store(max(int64(arrived), s.arrived.Load(), s.sent.Load()))
+		now := time.Now()
+		arrived := int64(now.Sub(s.clock.origin))
+		if stamp > 0 {
+			// The stamp is wall time. Only its age is used, so the result stays on the monotonic clock.
+			arrived -= max(now.UnixNano()-stamp, 0)
+		}
+		s.arrived.Store(max(arrived, s.arrived.Load(), s.sent.Load()))
 	}
 	return n, err
 }

@@ -14,8 +14,7 @@ import (
 // A stampedReader reads a TCP socket along with the kernel's record of when the
 // bytes came in, which stays true however late this process gets to run.
 type stampedReader struct {
-	raw   syscall.RawConn
-	clock clock
+	raw syscall.RawConn
 	// attempt is tryRead, bound once so that a read allocates nothing.
 	attempt func(fd uintptr) bool
 
@@ -29,27 +28,23 @@ type stampedReader struct {
 	errno syscall.Errno
 }
 
-// kernelReceiver returns nil if the kernel will not stamp the connection's arrivals.
-func kernelReceiver(conn net.Conn, clock clock) receiver {
+// attach reports whether the kernel will stamp the connection's arrivals.
+func (r *stampedReader) attach(conn net.Conn) bool {
 	tcp, ok := conn.(*net.TCPConn)
 	if !ok {
-		return nil
+		return false
 	}
 	raw, err := tcp.SyscallConn()
 	if err != nil {
-		return nil
+		return false
 	}
 	var refusal error
 	err = raw.Control(func(fd uintptr) {
 		refusal = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_TIMESTAMPNS, 1)
 	})
-	if err != nil || refusal != nil {
-		return nil
-	}
-	r := &stampedReader{raw: raw, clock: clock}
-	r.attempt = r.tryRead
+	r.raw, r.attempt = raw, r.tryRead
 	r.message = syscall.Msghdr{Iov: &r.vector, Iovlen: 1, Control: (*byte)(unsafe.Pointer(&r.control))}
-	return r.read
+	return err == nil && refusal == nil
 }
 
 // tryRead never blocks, so it can bypass the scheduler, whose monitor thread
@@ -64,10 +59,8 @@ func (r *stampedReader) tryRead(fd uintptr) bool {
 	}
 }
 
-func (r *stampedReader) read(buffer []byte) (int, time.Duration, error) {
-	if len(buffer) == 0 {
-		return 0, 0, nil
-	}
+// read gives the stamp in Unix nanoseconds, or 0 if there is none.
+func (r *stampedReader) read(buffer []byte) (n int, stamp int64, err error) {
 	r.vector = syscall.Iovec{Base: &buffer[0], Len: uint64(len(buffer))}
 	switch err := r.raw.Read(r.attempt); {
 	case err != nil:
@@ -77,13 +70,10 @@ func (r *stampedReader) read(buffer []byte) (int, time.Duration, error) {
 	case r.n == 0:
 		return 0, 0, io.EOF
 	}
-	// The stamp is wall time. Only its age is used, so the result stays on the monotonic clock.
-	now := time.Now()
-	var age time.Duration
 	if r.message.Controllen > 0 && r.control.header.Type == syscall.SCM_TIMESTAMPNS {
-		age = time.Duration(max(now.UnixNano()-r.control.stamp.Nano(), 0))
+		stamp = r.control.stamp.Nano()
 	}
-	return int(r.n), now.Sub(r.clock.origin) - age, nil
+	return int(r.n), stamp, nil
 }
 
 // processorTime is the CPU time that this process has used.

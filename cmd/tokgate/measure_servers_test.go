@@ -1,0 +1,202 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// These tests need real servers, which .ci/servers installs: TOKGATE_SERVERS is
+// their folder, and TOKGATE_SERVE the script that starts one.
+
+// A realServer is a running process.
+type realServer struct {
+	url     string
+	process *os.Process
+}
+
+// startProgram runs the command that command makes for a free loopback port, until the test ends.
+func startProgram(t *testing.T, command func(port string) *exec.Cmd) realServer {
+	for port := 18320; port < 18400; port++ {
+		address := fmt.Sprint("127.0.0.1:", port)
+		probe, err := net.Listen("tcp", address)
+		if err != nil {
+			continue
+		}
+		_ = probe.Close()
+		server := command(fmt.Sprint(port))
+		// Ollama stops its runner only when asked politely.
+		server.Cancel, server.WaitDelay = func() error { return server.Process.Signal(syscall.SIGTERM) }, 5*time.Second
+		if err := server.Start(); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = server.Wait() })
+		for range 300 {
+			if conn, err := net.Dial("tcp", address); err == nil {
+				_ = conn.Close()
+				return realServer{"http://" + address, server.Process}
+			}
+			time.Sleep(100 * time.Millisecond)
+		}
+		t.Fatalf("%v did not start listening", server.Args)
+	}
+	t.Fatal("no free port")
+	return realServer{}
+}
+
+func startReal(t *testing.T, engine, model, flags string) realServer {
+	folder, script := os.Getenv("TOKGATE_SERVERS"), os.Getenv("TOKGATE_SERVE")
+	if folder == "" || script == "" {
+		t.Skip("needs real servers; run .ci/servers")
+	}
+	t.Chdir(t.TempDir())
+	return startProgram(t, func(port string) *exec.Cmd {
+		server := exec.CommandContext(t.Context(), script, append([]string{engine, folder, port}, strings.Fields(flags)...)...)
+		server.Env = append(os.Environ(), "MODEL="+model)
+		return server
+	})
+}
+
+// measuredReal returns the run of a measurement that succeeds, and logs its table.
+func measuredReal(t *testing.T, server realServer, args string) *schema.Results {
+	t.Helper()
+	t.Log(measured(t, 0, "--force -o run.json --url "+server.url+" "+args))
+	return measuredRun(t, "run.json")
+}
+
+func hasFinding(results *schema.Results, kind string) bool {
+	return slices.ContainsFunc(results.Runs[0].Findings, func(finding schema.Finding) bool { return finding.Kind == kind })
+}
+
+// checkWork checks that every request succeeded, with the lengths that were asked for.
+func checkWork(t *testing.T, results *schema.Results) {
+	t.Helper()
+	for _, point := range results.Points {
+		input, _ := point.Labels.Number(schema.InputTokens)
+		output, _ := point.Labels.Number(schema.OutputTokens)
+		for _, repeat := range point.Repeats {
+			for _, request := range repeat.Requests {
+				if request.Error != "" || request.OutputTokens != int(output) || math.Abs(float64(request.InputTokens)-input) > max(2, 0.02*input) {
+					t.Fatalf("%s: %+v", point.Labels, request)
+				}
+			}
+		}
+	}
+	if hasFinding(results, "cache-hits") {
+		t.Errorf("prompts were cached: %v", results.Runs[0].Findings)
+	}
+}
+
+func TestRealLlamaLosesNoRequestAndCountsAlike(t *testing.T) {
+	server := startReal(t, "llama", "tiny", "-t 1 -np 4 -c 8192")
+	for _, args := range []string{
+		"--concurrency 500 --requests 500 --warmup 0", "--concurrency 8 --requests 500 --api completions",
+		"--concurrency 4 --stream=false", "--rate 40 --duration 1s", "--concurrency 2 --input-tokens 1000",
+	} {
+		results := measuredReal(t, server, "--input-tokens 32 --output-tokens 8 --repeats 1 "+args)
+		checkWork(t, results)
+		point := results.Points[0]
+		repeat := point.Repeats[0]
+		// This server's counter leaves out the tokens that it took from its cache.
+		read := math.Round(repeat.InputTokens * (1 - repeat.Metrics[schema.CachedShare]))
+		if repeat.Metrics["server_output_tokens"] != repeat.OutputTokens || repeat.Metrics["server_input_tokens"] != read {
+			t.Errorf("%s: %v tokens read and %v generated, but the server says %v", args, read, repeat.OutputTokens, repeat.Metrics)
+		}
+		if point.Labels[schema.Engine] != "llama.cpp" || point.Labels[schema.Slots] != "4" || point.Labels[schema.Model] != "tiny" {
+			t.Errorf("labels are %v", point.Labels)
+		}
+	}
+}
+
+func TestRealLlamaFaults(t *testing.T) {
+	server := startReal(t, "llama", "stops", "-t 1 -c 512 --api-key example-key")
+	t.Setenv("TOKGATE_API_KEY", "wrong-key")
+	if output := measured(t, 2, "--url "+server.url); !strings.Contains(output, "Invalid API Key") {
+		t.Errorf("a wrong key gave %s", output)
+	}
+	t.Setenv("TOKGATE_API_KEY", "example-key")
+	if output := measured(t, 2, "--input-tokens 900 --url "+server.url); !strings.Contains(output, "exceeds the available context") {
+		t.Errorf("a long prompt gave %s", output)
+	}
+	const once = "--repeats 1 --warmup 0 --api completions "
+	if results := measuredReal(t, server, once+"--concurrency 1 --requests 2 --input-tokens 500"); !hasFinding(results, "short-outputs") {
+		t.Errorf("replies that did not fit went unnoticed: %v", results.Runs[0].Findings)
+	}
+	// Each request fits the shared context alone; four together do not.
+	results := measuredReal(t, server, once+"--concurrency 1,4 --requests 4 --input-tokens 100 --output-tokens 300")
+	if errors := results.Points[1].Repeats[0].Errors; errors["error-event"] == 0 {
+		t.Errorf("a full context gave the errors %v", errors)
+	}
+	const same = once + "--concurrency 1 --requests 1 --input-tokens 100 --seed 7"
+	if measuredReal(t, server, same); !hasFinding(measuredReal(t, server, same), "cache-hits") {
+		t.Error("the same prompt twice was not seen to be cached")
+	}
+}
+
+func TestRealLlamaStoppedInMidRun(t *testing.T) {
+	for _, signal := range []os.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		server := startReal(t, "llama", "tiny", "-t 1")
+		go func() {
+			for t.Context().Err() == nil {
+				if data, _ := os.ReadFile("run.json"); strings.Contains(string(data), `"round":1`) {
+					_ = server.process.Signal(signal)
+					return
+				}
+				time.Sleep(10 * time.Millisecond)
+			}
+		}()
+		t.Log(measured(t, 2, "--concurrency 2 --duration 300ms --repeats 100 --stall 2s --timeout 5s -o run.json --url "+server.url))
+		if results := measuredRun(t, "run.json"); !results.Runs[0].Incomplete || results.Points[0].Repeats[0].Failed > 0 {
+			t.Errorf("after %v: %+v", signal, results.Runs[0])
+		}
+	}
+}
+
+func TestRealLlamaOneSlotIsAFirstTokenRegression(t *testing.T) {
+	const sweep = "--concurrency 4 --requests 12 --input-tokens 32 --output-tokens 48"
+	four := measuredReal(t, startReal(t, "llama", "small", "-t 1 -np 4 -c 2048"), sweep)
+	one := measuredReal(t, startReal(t, "llama", "small", "-t 1 -np 1 -c 2048"), sweep)
+	result, err := compare.Sides(four, one, compare.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.ContainsFunc(result.Rows, func(row compare.Row) bool {
+		return strings.HasPrefix(row.Metric, schema.TTFT) && row.Verdict == compare.Regression
+	}) {
+		t.Errorf("no first-token regression in %+v", result.Rows)
+	}
+}
+
+func TestRealOllama(t *testing.T) {
+	server := startReal(t, "ollama", "", "")
+	for _, args := range []string{"--api chat", "--api completions", "--api ollama", "--api ollama --stream=false"} {
+		results := measuredReal(t, server, "--model tiny --concurrency 1,3 --input-tokens 64 --output-tokens 16 --repeats 1 "+args)
+		if checkWork(t, results); results.Points[0].Labels[schema.Engine] != "Ollama" {
+			t.Errorf("labels are %v", results.Points[0].Labels)
+		}
+	}
+	const few = " --concurrency 1 --repeats 1 --warmup 0"
+	if results := measuredReal(t, server, "--model stops --output-tokens 200"+few); !hasFinding(results, "short-outputs") {
+		t.Errorf("early ends went unnoticed: %v", results.Runs[0].Findings)
+	}
+	if results := measuredReal(t, server, "--model tiny --requests 1 --input-tokens 4500"+few); !hasFinding(results, "cut-prompts") {
+		t.Errorf("a cut prompt went unnoticed: %v", results.Runs[0].Findings)
+	}
+	for args, want := range map[string]string{
+		"--model absent": "model 'absent' not found", "--model tiny --api ollama --input-tokens 4500": "exceeds the context length",
+	} {
+		if output := measured(t, 2, args+" --url "+server.url); !strings.Contains(output, want) {
+			t.Errorf("%s gave %s", args, output)
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/tokgate/tokgate/internal/simserver"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// brief is a sweep that takes a few milliseconds.
+const brief = " --concurrency 2 --requests 4 --output-tokens 4 --repeats 1"
+
+// measured runs the command with arguments that hold no spaces, checks its exit status, and returns all that it printed.
+func measured(t *testing.T, status int, args string) string {
+	t.Helper()
+	var output bytes.Buffer
+	if got := run(t.Context(), strings.Fields("measure "+args), nil, &output, &output); got != status {
+		t.Fatalf("measure %s: exit status %d, want %d\n%s", args, got, status, &output)
+	}
+	return output.String()
+}
+
+func measuredRun(t *testing.T, path string) *schema.Results {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	results, err := schema.Decode(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results
+}
+
+// simulatedURL serves the simulated server on a port, showing each request to inspect first.
+func simulatedURL(t *testing.T, inspect func(*http.Request)) string {
+	simulated := simserver.New(simserver.Default())
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		inspect(r)
+		simulated.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestMeasureNeverOverwritesUnasked(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if output := measured(t, 0, "--simulate -o run.json"+brief); !strings.Contains(output, "Simulated") || strings.ContainsAny(output, "\r\x1b") {
+		t.Errorf("want plain lines that say the server is simulated, got\n%s", output)
+	}
+	first := measuredRun(t, "run.json").Runs[0]
+	if first.Incomplete || first.Context[schema.ContextSimulated] == "" {
+		t.Errorf("want a complete run marked as simulated, got %+v", first)
+	}
+	measured(t, 2, "--simulate -o run.json"+brief)
+	measured(t, 2, "--simulate -o run.json --force --model wrong"+brief)
+	if measuredRun(t, "run.json").Runs[0].ID != first.ID {
+		t.Error("the earlier run was replaced")
+	}
+	measured(t, 0, "--simulate -o run.json --force"+brief)
+	if measuredRun(t, "run.json").Runs[0].ID == first.ID {
+		t.Error("--force did not replace the earlier run")
+	}
+	measured(t, 0, "--simulate -o runs/"+brief)
+	measured(t, 0, "--simulate -o runs"+brief)
+	if files, _ := filepath.Glob("runs/*"); len(files) != 2 {
+		t.Errorf("two runs into a folder left %v", files)
+	}
+}
+
+func TestMeasureLikeAndVLLMSpellings(t *testing.T) {
+	t.Chdir(t.TempDir())
+	measured(t, 0, "--backend vllm --dataset-name random --trust-remote-code --save-result --result-dir out --result-filename a.json "+
+		"--max-concurrency 2 --num-prompts 4 --random-input-len 40,80 --random-output-len 3 --num-warmups 0 --request-rate inf "+
+		"--ignore-eos --metadata gpus=4 --temperature 0 --repeats 2 --base-url "+simulatedURL(t, func(*http.Request) {})+" --endpoint /v1/completions")
+	first := measuredRun(t, "out/a.json")
+	want := &schema.Sweep{Repeats: 2, Warmup: new(0), API: "completions", BodyFields: []string{"temperature"}, Loads: []schema.Load{
+		{Concurrency: 2, InputTokens: 40, OutputTokens: 3, Requests: 4}, {Concurrency: 2, InputTokens: 80, OutputTokens: 3, Requests: 4},
+	}}
+	anySeed := cmpopts.IgnoreFields(schema.Sweep{}, "Seed")
+	if diff := cmp.Diff(want, first.Runs[0].Sweep, anySeed); diff != "" || first.Points[0].Labels["gpus"] != "4" {
+		t.Error(diff, first.Points[0].Labels)
+	}
+	if output := measured(t, 2, "--simulate --like out/a.json"); !strings.Contains(output, "temperature") {
+		t.Errorf("want to be asked for the body field, got %s", output)
+	}
+	measured(t, 0, `--simulate --like out/a.json --extra-body {"temperature":0} --repeats 1 -o b.json`)
+	second := measuredRun(t, "b.json").Runs[0].Sweep
+	want.Repeats = 1
+	if diff := cmp.Diff(want, second, anySeed); diff != "" || second.Seed == first.Runs[0].Sweep.Seed {
+		t.Errorf("want the same sweep with another seed: %s", diff)
+	}
+}
+
+func TestMeasureKeepsFinishedRepeatsWhenInterrupted(t *testing.T) {
+	t.Chdir(t.TempDir())
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	var posts atomic.Int32
+	url := simulatedURL(t, func(r *http.Request) {
+		if r.Method == http.MethodPost && posts.Add(1) == 30 {
+			interrupt()
+		}
+	})
+	var output bytes.Buffer
+	args := strings.Fields("measure --concurrency 2 --requests 20 --output-tokens 2 --warmup 0 -o run.json --url " + url)
+	status := run(ctx, args, nil, &output, &output)
+	results := measuredRun(t, "run.json")
+	if status != 2 || !results.Runs[0].Incomplete || len(results.Points[0].Repeats) != 1 || !strings.Contains(output.String(), "marked incomplete") {
+		t.Errorf("exit status %d, run %+v\n%s", status, results.Runs[0], &output)
+	}
+}
+
+func TestMeasureRefusesMistakesInOneLine(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("file", nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for args, want := range map[string]string{
+		"":                                    "give the server's --url",
+		"--simulate --url sim:":               "not both",
+		"--simulate --concurrency 0":          "--concurrency must be above zero",
+		"--simulate --rate NaN":               "--rate must be above zero",
+		"--simulate --rate inf":               "needs a number of requests",
+		"--simulate --model other":            `the model "other" does not exist`,
+		"--simulate --input-tokens 200000":    "do not fit the context",
+		"--simulate --label concurrency=3":    "describes the load",
+		"--simulate --api-key-env sk-example": "is not set",
+		"--simulate --random-range-ratio 0.5": "opposite things",
+		"--simulate --shared-prefix 300":      "shorter than its input",
+		"--simulate -o file/run.json":         "file",
+		"--url sim:slots=0":                   "no setting of the simulated server",
+	} {
+		if output := measured(t, 2, args); !strings.Contains(output, want) || strings.Count(output, "\n") != 1 || strings.Contains(output, "sk-example") {
+			t.Errorf("%q printed %q, want one line with %q", args, output, want)
+		}
+	}
+	if files, _ := os.ReadDir("."); len(files) != 1 {
+		t.Errorf("files were left behind: %v", files)
+	}
+}
