@@ -82,9 +82,11 @@ func List(items []string) string {
 
 // Describe gives labels as they read in a sentence: "vLLM, 4 GPUs, 2,048 tokens in, 16 users".
 func (l Labels) Describe() string {
-	parts := l.Names()
-	for i, name := range parts {
-		parts[i] = describeLabel(name, l[name])
+	var parts []string
+	for _, name := range l.Names() {
+		if impliedByRate := name == Concurrency && l[name] == Unlimited && l[Rate] != ""; !impliedByRate {
+			parts = append(parts, describeLabel(name, l[name]))
+		}
 	}
 	return strings.Join(parts, ", ")
 }
@@ -94,11 +96,10 @@ func describeLabel(name, value string) string {
 		return value
 	}
 	number, ok := ParseNumber(value)
-	nouns := map[string]string{GPUs: "GPU", Slots: "slot", Concurrency: "user", Requests: "request"}
 	switch {
 	case !ok:
-	case nouns[name] != "" && number == math.Trunc(number):
-		return Count(int(number), nouns[name])
+	case countedNoun(name) != "" && number == math.Trunc(number) && math.Abs(number) < math.MaxInt32:
+		return Count(int(number), countedNoun(name))
 	case name == Rate:
 		return FormatNumber(number) + " req/s"
 	case name == InputTokens || name == OutputTokens:
@@ -109,4 +110,18 @@ func describeLabel(name, value string) string {
 		return length
 	}
 	return strings.ReplaceAll(name, "_", " ") + " " + value
+}
+
+func countedNoun(label string) string {
+	switch label {
+	case GPUs:
+		return "GPU"
+	case Slots:
+		return "slot"
+	case Concurrency:
+		return "user"
+	case Requests:
+		return "request"
+	}
+	return ""
 }
