@@ -132,6 +132,8 @@ type Fact struct{ Name, Value string }
 type Table struct {
 	Columns []string
 	Rows    [][]Cell
+	// Brief, if set, is how many rows text and Markdown show before folding the rest.
+	Brief int
 }
 
 // A Cell is made by Text, Number or Verdict.
@@ -161,6 +163,14 @@ func (c Cell) String() string {
 	return c.Text + " " + c.Aside
 }
 
+// brief splits off the rows that are folded.
+func (t Table) brief() (shown, folded Table) {
+	if t.Brief == 0 || len(t.Rows) <= t.Brief {
+		return t, Table{}
+	}
+	return Table{Columns: t.Columns, Rows: t.Rows[:t.Brief]}, Table{Columns: t.Columns, Rows: t.Rows[t.Brief:]}
+}
+
 func (t Table) numericColumns() []bool {
 	numeric := make([]bool, len(t.Columns))
 	for _, row := range t.Rows {
@@ -187,6 +197,14 @@ type Gallery []Panel
 type Panel struct {
 	Choices Facts
 	Charts  []Chart
+}
+
+func (p Panel) name() string {
+	var values []string
+	for _, choice := range p.Choices {
+		values = append(values, choice.Value)
+	}
+	return strings.Join(values, ", ")
 }
 
 // Findings are shown with their advice and the author's notes.

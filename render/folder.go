@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -160,5 +161,19 @@ func removeStale(dir string, earlier, current []string) error {
 			return err
 		}
 	}
+	removeAbandoned(dir)
+	removeAbandoned(filepath.Join(dir, chartFolder))
 	return nil
+}
+
+// removeAbandoned clears away the hidden files that a killed writer had prepared. Fresh ones may be a living writer's.
+func removeAbandoned(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if prepared, _ := path.Match(".tokgate-*.tmp", entry.Name()); prepared {
+			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 10*time.Minute {
+				_ = os.Remove(filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
 }

@@ -115,6 +115,9 @@ func (v *markdownView) block(block Block) string {
 	case Facts:
 		return joinLines(b, func(fact Fact) string { return "- " + strong(fact.Name) + ": " + inline(fact.Value) })
 	case Table:
+		if shown, folded := b.brief(); !folded.empty() {
+			return markdownTable(shown) + "\n\n" + details(schema.Count(len(folded.Rows), "more row"), markdownTable(folded))
+		}
 		return markdownTable(b)
 	case Findings:
 		return joinLines(b, markdownFinding)
@@ -123,13 +126,7 @@ func (v *markdownView) block(block Block) string {
 	case Chart:
 		return v.chart(b)
 	case Gallery:
-		var charts []Block
-		for _, panel := range b {
-			for _, c := range panel.Charts {
-				charts = append(charts, c)
-			}
-		}
-		return v.blocks(charts)
+		return v.gallery(b)
 	}
 	return ""
 }
@@ -181,6 +178,26 @@ func markdownTable(table Table) string {
 		}
 	}
 	return out.String() + "|"
+}
+
+// gallery shows the first panel, and folds a few more.
+func (v *markdownView) gallery(gallery Gallery) string {
+	const mostPanels = 8
+	var blocks []Block
+	for i, panel := range gallery[:min(len(gallery), mostPanels)] {
+		var charts []Block
+		for _, c := range panel.Charts {
+			charts = append(charts, c)
+		}
+		if i > 0 && len(panel.Choices) > 0 {
+			charts = []Block{Fold{"Charts for " + panel.name(), charts}}
+		}
+		blocks = append(blocks, charts...)
+	}
+	if len(gallery) > mostPanels && v.ChartBase != "" {
+		blocks = append(blocks, Paragraph("The page has more charts."))
+	}
+	return v.blocks(blocks)
 }
 
 func (v *markdownView) chart(c Chart) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tokgate/tokgate/internal/plain"
+	"github.com/tokgate/tokgate/schema"
 )
 
 // TextOptions suit the text view to where it goes. The zero value suits a log.
@@ -111,6 +112,9 @@ func (v textView) block(block Block) string {
 	case Facts:
 		return v.facts(b)
 	case Table:
+		if shown, folded := b.brief(); !folded.empty() && !v.Unfold {
+			return v.table(shown) + "\n" + v.styled(faint, "… and "+schema.Count(len(folded.Rows), "more row"))
+		}
 		return v.table(b)
 	case Findings:
 		return v.findings(b)

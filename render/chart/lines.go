@@ -24,7 +24,7 @@ func (c Lines) layOut(s *scene) {
 		s.height += lineHeight
 	}
 	p.frame = box{top: s.height + 10, right: s.width - 4}
-	p.frame.bottom = p.frame.top + min(max(0.42*s.width, 190), 268)
+	p.frame.bottom = p.frame.top + min(max(0.42*s.width, 200), 290)
 	yTicks := p.y.ticks(7)
 	for _, tick := range yTicks {
 		p.frame.left = min(max(p.frame.left, s.measure(tick.Label, textSize)+9), s.width/3)

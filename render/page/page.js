@@ -178,7 +178,7 @@ function addTips(plot) {
 
 addThemeSwitch();
 document.body.append(tip);
-addEventListener("scroll", () => showTip(), { passive: true });
+addEventListener("scroll", () => tip.hidden || showTip(all(document, ".current")[0]), { passive: true });
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((fold) => (fold.open = true)));
 all(document, ".gallery").forEach(addChoosers);
 all(document, ".chart").forEach(addSeriesSwitches);

@@ -1,0 +1,178 @@
+package render_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	cdplog "github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/tokgate/tokgate/render"
+)
+
+// A tab fails its test on any console message, and on any request but for the page itself.
+type tab struct {
+	*testing.T
+	ctx context.Context
+}
+
+func newBrowser(t *testing.T) context.Context {
+	path, err := exec.LookPath("chromium")
+	if err != nil || testing.Short() {
+		t.Skip("needs chromium on PATH, and no -short")
+	}
+	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun}
+	for flag := range strings.FieldsSeq("disable-quic disable-background-networking disable-component-update disable-sync disable-dev-shm-usage") {
+		options = append(options, chromedp.Flag(flag, true))
+	}
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
+	t.Cleanup(stop)
+	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
+	t.Cleanup(stop)
+	ctx, stop = chromedp.NewContext(ctx)
+	t.Cleanup(stop)
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return ctx
+}
+
+func openTab(browser context.Context, t *testing.T, url string, width int64, scripts bool) tab {
+	var lock sync.Mutex
+	var troubles []string
+	ctx, stop := chromedp.NewContext(browser, chromedp.WithListener(func(event any) {
+		lock.Lock()
+		defer lock.Unlock()
+		switch e := event.(type) {
+		case *network.EventRequestWillBeSent:
+			if e.Request.URL != url && !strings.HasPrefix(e.Request.URL, "data:") {
+				troubles = append(troubles, "a request for "+e.Request.URL)
+			}
+		case *cdplog.EventEntryAdded:
+			troubles = append(troubles, e.Entry.Text)
+		case *runtime.EventExceptionThrown:
+			troubles = append(troubles, e.ExceptionDetails.Text+" "+e.ExceptionDetails.Exception.Description)
+		case *runtime.EventConsoleAPICalled:
+			troubles = append(troubles, "a console message")
+		}
+	}))
+	t.Cleanup(func() {
+		stop()
+		lock.Lock()
+		defer lock.Unlock()
+		if troubles != nil {
+			t.Errorf("the browser reports %q", troubles)
+		}
+	})
+	if _, err := chromedp.Call(ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !scripts}); err != nil {
+		t.Fatal(err)
+	}
+	page := tab{t, ctx}
+	page.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(url))
+	return page
+}
+
+func (t tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	t.Helper()
+	if err := chromedp.Do(t.ctx, steps...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// expect evaluates an expression, in which shown(selector) is the visible elements that match.
+func (t tab) expect(expression, want string) {
+	t.Helper()
+	const shown = `const shown = (selector) => [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility());`
+	got, err := chromedp.Run(t.ctx, chromedp.Evaluate[string](fmt.Sprintf("{ %s String(%s) }", shown, expression)))
+	if err != nil || got != want {
+		t.Errorf("%s\ngot  %q, %v\nwant %q", expression, got, err, want)
+	}
+}
+
+// press gives the focus to an element, and presses a key.
+func (t tab) press(selector, key string) {
+	t.Helper()
+	t.expect(fmt.Sprintf("(shown(%[1]q)[0].focus(), document.activeElement.matches(%[1]q))", selector), "true")
+	t.do(chromedp.KeyEvent(key))
+}
+
+func TestPageInChromium(t *testing.T) {
+	browser, dir := newBrowser(t), t.TempDir()
+	const script, marked = "<script>alert(1)</script>", "a|b* 通义"
+	results := sweeps([]string{script, marked}, []string{"128", "4096"}, append(numbered("engine ", 4), strings.Repeat("long", 30)))
+	options := render.ReportOptions{Title: script, Brand: render.Brand{Accent: "#0b7285"}, Intro: "![rack](http://localhost:9/rack.png)"}
+	if err := newReport(t, results, options).Document().WriteFolder(dir); err != nil {
+		t.Fatal(err)
+	}
+	url := "file:///" + strings.TrimPrefix(filepath.ToSlash(dir), "/") + "/index.html"
+	const titles = `shown("#charts figcaption b").map((b) => b.textContent).join(";")`
+
+	t.Run("labels stay text", func(t *testing.T) {
+		page := openTab(browser, t, url, 1280, true)
+		page.expect(`[document.scripts.length, document.querySelector("h1").textContent]`, "1,"+script)
+		page.expect(`[...document.querySelector("[name=Model]").options].map((o) => o.text)`, "All,"+script+","+marked)
+	})
+	t.Run("choosers", func(t *testing.T) {
+		page := openTab(browser, t, url, 1280, true)
+		page.expect(`shown("#charts .chart").length`, "3")
+		page.press("[name=Model]", kb.ArrowDown)
+		page.press("[name=Workload]", kb.ArrowDown)
+		page.press("[name=Metric]", kb.End)
+		page.expect(titles, "p95 TTFT: "+marked+", 4,096 tokens in")
+	})
+	t.Run("series and values", func(t *testing.T) {
+		page := openTab(browser, t, url, 1280, true)
+		const marks = `shown("#charts .chart")[0].querySelectorAll(".wide .mark:not(.off)")`
+		page.press("#charts .legend button", kb.Enter)
+		page.expect(marks+".length", "40")
+		page.press("#charts .plot", kb.ArrowRight)
+		page.expect(`shown(".tip")[0]?.textContent`, "engine 2\n1 user: 110 tok/s\n95% bounds 107.5 to 112.5 from 3 repeats")
+		at, err := chromedp.Run(page.ctx, chromedp.Evaluate[[2]float64](
+			`(({x, y, width, height}) => [x + width / 2, y + height / 2])(document.querySelectorAll("#charts .wide .mark")[49].getBoundingClientRect())`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		page.do(chromedp.MouseEvent(chromedp.MouseMoved, at[0], at[1]))
+		page.expect(`shown(".tip")[0]?.textContent.split("\n")[1]`, "512 users: 2,240 tok/s")
+	})
+	t.Run("tables", func(t *testing.T) {
+		page := openTab(browser, t, url, 1280, true)
+		const firstThroughput = `shown("#measurements tbody tr")[0].cells[4].dataset.value`
+		page.press("#measurements th:nth-child(5) button", kb.Enter)
+		page.expect(firstThroughput, "100")
+		page.press("#measurements th:nth-child(5) button", kb.Enter)
+		page.expect(firstThroughput, "2560")
+		page.press("#measurements input", "longlong 4096")
+		page.expect(`shown("#measurements tbody tr").length`, "20")
+	})
+	t.Run("themes", func(t *testing.T) {
+		page := openTab(browser, t, url, 1280, true)
+		page.press("nav button", kb.Enter)
+		page.expect(`getComputedStyle(document.body).backgroundColor`, "rgb(14, 18, 24)")
+	})
+	for _, scripts := range []bool{true, false} {
+		t.Run(fmt.Sprint("phone with scripts ", scripts), func(t *testing.T) {
+			page := openTab(browser, t, url, 375, scripts)
+			page.expect(`shown("#charts .narrow").length`, map[bool]string{true: "3", false: "12"}[scripts])
+			page.expect(`(document.querySelectorAll("details").forEach((d) => (d.open = true)), document.documentElement.scrollWidth <= 375)`, "true")
+			page.expect(`shown(".plot text").filter((text) => {
+				const own = text.getBoundingClientRect(), card = text.closest(".chart").getBoundingClientRect();
+				return own.left < card.left || own.right > card.right || own.height < 9;
+			}).map((text) => text.textContent)`, "")
+		})
+	}
+}

@@ -1,0 +1,176 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tokgate/tokgate/analyze"
+	"github.com/tokgate/tokgate/schema"
+)
+
+func (v *setView) peaks() []Block {
+	if !v.isSweep() {
+		return nil
+	}
+	t := v.tableOf(labelsOf(v.Peaks, func(p analyze.Peak) schema.Labels { return p.Labels }), v.naming)
+	t.addThroughputs("peak ", func(i int) (string, *analyze.Estimate) { return v.Peaks[i].Metric, &v.Peaks[i].Throughput })
+	t.add("at", func(i int) Cell { return loadCell(v.Axis, &v.Peaks[i].Load) })
+	if metric, _ := schema.Lookup(v.throughput()); metric.Distribution || (v.Axis != schema.Concurrency && v.Axis != schema.Rate) {
+		return t.explained("The highest throughput of each curve.")
+	}
+	t.add("saturates at", func(i int) Cell {
+		return cmp.Or(loadCell(v.Axis, v.Peaks[i].Saturation), Text("not reached"))
+	})
+	return t.explained("A curve saturates at the lightest load within 5% of its peak, if heavier loads were measured and gained no more.")
+}
+
+func (v *setView) limits() string {
+	words := make([]string, len(v.options.Limits))
+	for i, limit := range v.options.Limits {
+		words[i] = describeLimit(limit)
+	}
+	return schema.List(words)
+}
+
+func describeLimit(limit schema.Limit) string {
+	relation := strings.NewReplacer("<=", "≤", ">=", "≥").Replace(string(limit.Op))
+	return schema.Title(limit.Metric) + " " + relation + " " + schema.FormatValue(limit.Metric, limit.Value)
+}
+
+func (v *setView) capacity() []Block {
+	rows := v.Capacities
+	t := v.tableOf(labelsOf(rows, func(c analyze.Capacity) schema.Labels { return c.Labels }), v.naming)
+	t.add("holds up to", func(i int) Cell {
+		switch c := rows[i]; {
+		case c.Load == nil && c.Breach == nil:
+			return Verdict("not judged", Warning)
+		case c.Load == nil:
+			return Verdict("no load", Bad)
+		case c.Axis == "":
+			return Verdict("this load", Good)
+		}
+		cell := loadCell(v.Axis, rows[i].Load)
+		if rows[i].Marginal {
+			cell.Aside = "(within noise of a limit)"
+		}
+		return cell
+	})
+	t.addThroughputs("", func(i int) (string, *analyze.Estimate) { return rows[i].Metric, rows[i].Throughput })
+	t.add("what stops it", func(i int) Cell {
+		switch c := rows[i]; {
+		case c.Breach != nil:
+			return Text(joinNonEmpty(" at ",
+				schema.Title(c.Breach.Metric)+" of "+v.value(c.Breach.Metric, c.Breach.Value), describeLoad(c.Axis, c.Breach.Load)))
+		case c.Unmeasured != "":
+			return Text(schema.Title(c.Unmeasured) + " was not measured")
+		}
+		return Text("no heavier load was measured")
+	})
+	return t.explained("The heaviest measured load up to which " + v.limits() + ", and requests did not fail.")
+}
+
+func (v *setView) goodput() []Block {
+	rows := v.Goodputs
+	t := v.tableOf(labelsOf(rows, func(g analyze.Goodput) schema.Labels { return g.Labels }), v.naming)
+	t.add("requests within limits", func(i int) Cell { return Number(schema.FormatPercent(rows[i].Share), rows[i].Share) })
+	t.add("goodput (req/s)", func(i int) Cell { return optionalCell(rows[i].RequestsPerSecond, v.number) })
+	t.add("goodput (tok/s)", func(i int) Cell { return optionalCell(rows[i].TokensPerSecond, v.number) })
+	return t.explained("Goodput counts only the requests that each met every limit themselves.")
+}
+
+func optionalCell(value *float64, format func(float64) string) Cell {
+	if value == nil {
+		return Cell{}
+	}
+	return Number(format(*value), *value)
+}
+
+func (v *setView) money(amount float64) string {
+	digits := strconv.FormatFloat(amount, 'f', 2, 64)
+	if amount < 1 {
+		digits = strconv.FormatFloat(amount, 'f', 2-int(math.Floor(math.Log10(amount))), 64)
+	}
+	return cmp.Or(v.options.Currency, "$") + digits
+}
+
+func (v *setView) cost() []Block {
+	rows := v.Costs
+	t := v.tableOf(labelsOf(rows, func(c analyze.Cost) schema.Labels { return c.Labels }), v.naming)
+	t.add("at", func(i int) Cell { return loadCell(v.Axis, &rows[i].Load) })
+	t.add("per hour", func(i int) Cell { return optionalCell(&rows[i].PerHour, v.money) })
+	t.add("per million output tokens", func(i int) Cell { return optionalCell(rows[i].PerMillionOutput, v.money) })
+	t.add("per million total tokens", func(i int) Cell { return optionalCell(rows[i].PerMillionTotal, v.money) })
+	load := "its peak"
+	if len(v.options.Limits) > 0 {
+		load = "the most load within the limits"
+	}
+	return t.explained("At the author's prices, for a server that is kept at " + load + " all the time. Each figure bears the whole price.")
+}
+
+func (v *setView) averages() []Block {
+	var blocks []Block
+	for _, average := range v.Averages {
+		view := &setView{setReport: &setReport{Set: average.set, Points: average.Points}, options: v.options,
+			metrics: average.set.Results.Metrics(), naming: v.naming, mostCharts: 4}
+		names := namingLabels(labelsOf(average.Points, func(p schema.Point) schema.Labels { return p.Labels }))
+		blocks = slices.Concat(blocks, []Block{Paragraph(fmt.Sprintf(
+			"%s is the plain mean of the figures of %s. It was not measured: a mean of percentiles is not a percentile of any requests.",
+			average.Name, abridged(average.Models)))},
+			view.charts(), fitted(view.pointTable(average.Points, names, view.keyMetrics()).Table))
+	}
+	return blocks
+}
+
+func (v *setView) expectations() []Block {
+	rows := v.Expectations
+	t := v.tableOf(make([]schema.Labels, len(rows)), nil)
+	t.add("name", func(i int) Cell { return Text(rows[i].Name) })
+	for _, name := range slices.Compact(append([]string{schema.Model}, v.naming...)) {
+		t.add(labelTitle(name), func(i int) Cell { return labelCell(name, rows[i].Labels[name]) })
+	}
+	t.add("team", func(i int) Cell {
+		if rows[i].Team == 0 {
+			return Cell{}
+		}
+		return optionalCell(&rows[i].Team, schema.FormatNumber)
+	})
+	t.add(labelTitle(v.Axis), func(i int) Cell { return optionalCell(&rows[i].Load, schema.FormatNumber) })
+	for _, metric := range v.keyMetrics() {
+		t.addMetric(schema.Title(metric), metric, func(i int) *analyze.Estimate {
+			if value, ok := rows[i].Metrics[metric]; ok {
+				return &analyze.Estimate{Mean: value}
+			}
+			return nil
+		})
+	}
+	t.add("basis", func(i int) Cell {
+		span := schema.FormatNumber(rows[i].From) + " to " + schema.FormatNumber(rows[i].To)
+		switch {
+		case len(rows[i].Metrics) == 0:
+			return Verdict("outside the measured "+span, Warning)
+		case rows[i].Interpolated:
+			return Text("interpolated, " + span)
+		}
+		return Text("a measured load")
+	})
+	return t.explained("An interpolated figure lies on the straight line between two measured loads. Nothing is extrapolated.")
+}
+
+func (v *setView) agreement() []Block {
+	rows := v.Agreements
+	t := v.tableOf(labelsOf(rows, func(a analyze.Agreement) schema.Labels { return a.Labels }), v.naming)
+	t.add("metric", func(i int) Cell { return Text(schema.Title(rows[i].Metric)) })
+	t.add("client (ms)", func(i int) Cell { return optionalCell(&rows[i].Client, v.number) })
+	t.add("server (ms)", func(i int) Cell { return optionalCell(&rows[i].Server, v.number) })
+	t.add("agree within (ms)", func(i int) Cell { return optionalCell(&rows[i].Within, agreementBound) })
+	return t.explained("The same latencies by the client's clock and by the server's own, with the largest difference in any repeat.")
+}
+
+// agreementBound rounds up, so that "within" stays true.
+func agreementBound(milliseconds float64) string {
+	return schema.FormatNumber(math.Ceil(10*milliseconds) / 10)
+}

@@ -1,0 +1,227 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/tokgate/tokgate/analyze"
+	"github.com/tokgate/tokgate/render/chart"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// mostBars fit in a chart that is no taller than a screen.
+const mostBars = 16
+
+// charts has a panel for each few curves, with the key metrics and as many others as there is room for.
+func (v *setView) charts() []Block {
+	most, draw := mostSeries, v.loadChart
+	if len(v.Points) == 1 {
+		draw = v.lonePointChart
+	} else if !v.isSweep() {
+		most, draw = mostBars, v.barChart
+	}
+	labels := labelsOf(v.Curves, func(c analyze.Curve) schema.Labels { return c.Labels })
+	facets, groups := facetsOf(labels, most)
+	keys := v.keyMetrics()
+	shown := groups[:min(len(groups), max(v.mostCharts/max(len(keys), 1), 1))]
+	metrics := v.chartMetrics(keys, v.mostCharts/len(shown))
+	var gallery Gallery
+	for _, group := range shown {
+		panel := Panel{Choices: choicesOf(facets, labels[group[0]])}
+		var curves []analyze.Curve
+		for _, i := range group {
+			curves = append(curves, v.Curves[i])
+		}
+		for i, metric := range metrics {
+			title := joinNonEmpty(": ", capitalized(schema.Title(metric)), panel.name())
+			if spec := draw(title, metric, curves); spec != nil {
+				panel.Charts = append(panel.Charts, Chart{Spec: spec, Metric: schema.Title(metric), Extra: i >= len(keys)})
+			}
+		}
+		if panel.Charts != nil {
+			gallery = append(gallery, panel)
+		}
+	}
+	if len(shown) == len(groups) {
+		return []Block{gallery}
+	}
+	return []Block{gallery, Paragraph(fmt.Sprintf("Only the first %d of %s are charted. Choose others with --filter.",
+		len(shown), schema.Count(len(groups), "group")))}
+}
+
+// chartMetrics adds to the key metrics first the main statistics of every family, and then the rest.
+func (v *setView) chartMetrics(keys []string, most int) []string {
+	var others []string
+	for _, metric := range slices.Concat(mainStatistics(slices.Clone(v.metrics)), v.metrics) {
+		if len(keys)+len(others) < most && !slices.Contains(keys, metric) && !slices.Contains(others, metric) {
+			others = append(others, metric)
+		}
+	}
+	slices.SortFunc(others, schema.CompareMetrics)
+	return slices.Concat(keys, others)
+}
+
+// spread returns the least and the most of a metric on some curves. The most is 0 if there is nothing to draw.
+func spread(curves []analyze.Curve, metric string) (least, most float64) {
+	least = math.Inf(1)
+	for _, curve := range curves {
+		for _, step := range curve.Steps {
+			for _, value := range step.Point.Values(metric) {
+				least, most = min(least, value), max(most, value)
+			}
+		}
+	}
+	return least, most
+}
+
+func direction(metric string) string {
+	described, _ := schema.Lookup(metric)
+	return map[schema.Direction]string{schema.Higher: "Higher is better.", schema.Lower: "Lower is better."}[described.Better]
+}
+
+func scaledBounds(u unit, estimate analyze.Estimate) *chart.Bounds {
+	if estimate.Low == nil {
+		return nil
+	}
+	return &chart.Bounds{Low: u.factor * *estimate.Low, High: u.factor * *estimate.High}
+}
+
+func (v *setView) chartPoint(x float64, u unit, estimate analyze.Estimate, where string) chart.Point {
+	return chart.Point{X: x, Y: u.factor * estimate.Mean, Bounds: scaledBounds(u, estimate),
+		Hint: joinNonEmpty("\n", where+": "+v.number(u.factor*estimate.Mean)+" "+u.name, v.evidence(u, estimate))}
+}
+
+func (v *setView) loadChart(title, metric string, curves []analyze.Curve) chart.Spec {
+	least, most := spread(curves, metric)
+	if most == 0 {
+		return nil
+	}
+	u, labels := unitFor(metric, most), labelsOf(curves, func(c analyze.Curve) schema.Labels { return c.Labels })
+	described, _ := schema.Lookup(metric)
+	c := chart.Lines{Title: title, X: v.loadAxis(curves),
+		Y: chart.Axis{Title: u.inWords(), FromZero: true, Log: described.Unit == schema.UnitMilliseconds && least > 0 && most > 40*least}}
+	names, bands, rings := namingLabels(labels), "", ""
+	for _, curve := range curves {
+		series := chart.Series{Name: describeBy(curve.Labels, names)}
+		saturation := v.saturation(curve)
+		for _, step := range curve.Steps {
+			if estimate, ok := analyze.Mean(step.Point, metric); ok {
+				point := v.chartPoint(step.Load, u, estimate, describeLoad(v.Axis, step.Load))
+				if point.Ringed = metric == curve.Throughput && step.Load == saturation; point.Ringed {
+					rings = "A ring marks saturation."
+				}
+				if series.Points = append(series.Points, point); point.Bounds != nil {
+					bands = "Bands are 95% bounds."
+				}
+			}
+		}
+		c.Series = append(c.Series, series)
+	}
+	for _, limit := range v.options.Limits {
+		if limit.Metric == metric {
+			c.Limits = append(c.Limits, chart.Rule{Value: u.factor * limit.Value, Label: "limit " + schema.FormatValue(metric, limit.Value), Tone: Bad})
+		}
+	}
+	c.Subtitle = joinNonEmpty(" ", direction(metric), bands, rings, departure(curves, metric))
+	return c
+}
+
+// departure warns in a chart of a metric that some of its curves define in their own way.
+func departure(curves []analyze.Curve, metric string) string {
+	family, _ := schema.SplitMetric(metric)
+	var definitions []string
+	for _, curve := range curves {
+		definitions = append(definitions, curve.Steps[0].Point.Definitions[family])
+	}
+	switch definitions = slices.Compact(definitions); {
+	case len(definitions) > 1:
+		return "Not all define it alike."
+	case definitions[0] != "":
+		return "Here: " + definitions[0] + "."
+	}
+	return ""
+}
+
+// saturation returns NaN for a curve that has none.
+func (v *setView) saturation(curve analyze.Curve) float64 {
+	alone := analyze.Set{Curves: []analyze.Curve{curve}}
+	if peaks := alone.Peaks(); len(peaks) > 0 && peaks[0].Saturation != nil {
+		return *peaks[0].Saturation
+	}
+	return math.NaN()
+}
+
+func (v *setView) loadAxis(curves []analyze.Curve) chart.Axis {
+	lightest, heaviest := math.Inf(1), 0.0
+	for _, curve := range curves {
+		lightest, heaviest = min(lightest, curve.Steps[0].Load), max(heaviest, curve.Steps[len(curve.Steps)-1].Load)
+	}
+	titles := map[string]string{schema.Concurrency: "Concurrent users", schema.Rate: "Requests per second", schema.Depth: "Tokens already in the context"}
+	return chart.Axis{Title: cmp.Or(titles[v.Axis], capitalized(labelTitle(v.Axis))), Log: lightest > 0 && heaviest >= 8*lightest}
+}
+
+// barChart sets points side by side that lie on no curve.
+func (v *setView) barChart(title, metric string, curves []analyze.Curve) chart.Spec {
+	_, most := spread(curves, metric)
+	if most == 0 {
+		return nil
+	}
+	u, labels := unitFor(metric, most), labelsOf(curves, func(c analyze.Curve) schema.Labels { return c.Steps[0].Point.Labels })
+	c, names, whiskers := chart.Bars{Title: title, X: chart.Axis{Title: u.inWords()}}, namingLabels(labels), ""
+	for i, curve := range curves {
+		if estimate, ok := analyze.Mean(curve.Steps[0].Point, metric); ok {
+			if c.Rows = append(c.Rows, v.bar(describeBy(labels[i], names), u, estimate)); estimate.Low != nil {
+				whiskers = "Whiskers are 95% bounds."
+			}
+		}
+	}
+	c.Subtitle = joinNonEmpty(" ", direction(metric), whiskers, departure(curves, metric))
+	return c
+}
+
+func (v *setView) bar(label string, u unit, estimate analyze.Estimate) chart.Row {
+	return chart.Row{Label: label, Value: u.factor * estimate.Mean, Bounds: scaledBounds(u, estimate), Text: v.number(u.factor * estimate.Mean)}
+}
+
+// lonePointChart shows a metric repeat by repeat or, where there is only one, its family's statistics.
+func (v *setView) lonePointChart(title, metric string, curves []analyze.Curve) chart.Spec {
+	point := curves[0].Steps[0].Point
+	estimate, _ := analyze.Mean(point, metric)
+	u, values := unitFor(metric, estimate.Mean), point.Values(metric)
+	if estimate.Mean == 0 {
+		return nil
+	}
+	if len(values) == 1 {
+		return v.statisticsChart(point, metric, u)
+	}
+	repeats, mean := chart.Series{Name: "repeats", Style: chart.Dots}, chart.Series{Name: "mean", Style: chart.Guide}
+	c := chart.Lines{Title: title + ", repeat by repeat", X: chart.Axis{Title: "Repeat"}, Y: chart.Axis{Title: u.inWords()},
+		Subtitle: joinNonEmpty(" ", "Mean "+v.value(metric, estimate.Mean)+", "+v.evidence(u, estimate)+".", direction(metric))}
+	for i, value := range values {
+		x := float64(i + 1)
+		repeats.Points = append(repeats.Points, v.chartPoint(x, u, analyze.Estimate{Mean: value}, "repeat "+strconv.Itoa(i+1)))
+		if i == 0 || i == len(values)-1 {
+			mean.Points = append(mean.Points, v.chartPoint(x, u, estimate, ""))
+		}
+	}
+	c.Series = []chart.Series{repeats, mean}
+	return c
+}
+
+// statisticsChart is drawn once for a family, for its first metric.
+func (v *setView) statisticsChart(point *schema.Point, metric string, u unit) chart.Spec {
+	family, _ := schema.SplitMetric(metric)
+	c := chart.Bars{Title: capitalized(schema.Title(family)), Subtitle: direction(metric), X: chart.Axis{Title: u.inWords()}}
+	for _, other := range v.metrics {
+		if own, statistic := schema.SplitMetric(other); own == family {
+			c.Rows = append(c.Rows, v.bar(statistic, u, *meanOrNil(point, other)))
+		}
+	}
+	if keys := v.keyMetrics(); !slices.Contains(keys, metric) && (metric != v.typical(family) || len(c.Rows) < 2) {
+		return nil
+	}
+	return c
+}

@@ -1,0 +1,232 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/analyze"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// contextValues returns the distinct values that the runs have for a key, in order.
+func contextValues(runs []schema.Run, key string) []string {
+	values := map[string]bool{}
+	for _, run := range runs {
+		if value := run.Context[key]; value != "" {
+			values[value] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(values))
+}
+
+func (v *setView) values(label string) []string {
+	return slices.SortedFunc(slices.Values(v.Results.LabelValues(label)), schema.CompareValues)
+}
+
+// title is the source's own, or says what was measured, or else names the file.
+func (v *setView) title() string {
+	if titles := contextValues(v.Results.Runs, schema.ContextTitle); len(titles) == 1 {
+		return titles[0]
+	}
+	few := func(label, noun string) string {
+		values := v.values(label)
+		if len(values) > 2 {
+			return schema.Count(len(values), noun)
+		}
+		return schema.List(values)
+	}
+	title := joinNonEmpty(" on ", joinNonEmpty(" with ", few(schema.Model, "model"), few(schema.Engine, "engine")), few(schema.Hardware, "system"))
+	if sources := contextValues(v.Results.Runs, schema.ContextSource); title == "" && len(sources) == 1 {
+		return sources[0]
+	}
+	return cmp.Or(title, "LLM inference benchmark")
+}
+
+// scope says in a sentence how much was measured, and when.
+func (v *setView) scope() string {
+	requests, fewest, most := 0, 0, 0
+	for i := range v.Points {
+		executions := executionsOf(&v.Points[i])
+		fewest, most = min(cmp.Or(fewest, executions), executions), max(most, executions)
+		for _, repeat := range v.Points[i].Repeats {
+			requests += repeat.Succeeded + repeat.Failed
+		}
+	}
+	scope := schema.Count(len(v.Points), "point")
+	if loads := v.values(v.Axis); len(loads) > 1 {
+		scope += fmt.Sprintf(", from %s to %s",
+			schema.Labels{v.Axis: loads[0]}.Describe(), schema.Labels{v.Axis: loads[len(loads)-1]}.Describe())
+	}
+	switch {
+	case most == 1:
+		scope += ", measured once"
+	case fewest == most:
+		scope += fmt.Sprintf(", measured %d times", most)
+	default:
+		scope += fmt.Sprintf(", measured %d to %d times", fewest, most)
+	}
+	if len(v.Points) > 1 {
+		scope += " each"
+	}
+	if requests > 0 && v.countsAllRequests() {
+		scope += "; " + schema.Count(requests, "request") + " in all"
+	}
+	return joinNonEmpty(". ", scope, v.dates()) + "."
+}
+
+func (v *setView) countsAllRequests() bool {
+	return !slices.ContainsFunc(v.Points, func(p schema.Point) bool { return p.Repeats[0].Succeeded+p.Repeats[0].Failed == 0 })
+}
+
+func executionsOf(point *schema.Point) int {
+	executions := 0
+	for i := range point.Repeats {
+		executions += max(point.Repeats[i].Executions, 1)
+	}
+	return executions
+}
+
+func (v *setView) dates() string {
+	times := contextValues(v.Results.Runs, schema.ContextTime)
+	if times == nil {
+		return ""
+	}
+	first, _, _ := strings.Cut(times[0], "T")
+	last, _, _ := strings.Cut(times[len(times)-1], "T")
+	return "Dated " + strings.Join(slices.Compact([]string{first, last}), " to ")
+}
+
+// figures returns the four that say most.
+func (v *setView) figures() Figures {
+	var figures Figures
+	for _, metric := range schema.Throughputs(v.metrics) {
+		figures = append(figures, v.bestFigure(metric))
+	}
+	figures = append(figures, v.capacityFigure(), v.costFigure())
+	if pace := v.typical(schema.DecodeTPS, schema.TPOT, schema.ITL); !slices.Contains(schema.Throughputs(v.metrics), pace) {
+		figures = append(figures, v.bestFigure(pace))
+	}
+	figures = append(figures, v.bestFigure(v.typical(schema.TTFT)), v.agreementFigure(), v.scalingFigure(), v.bestFigure(v.typical(schema.E2E)))
+	figures = slices.DeleteFunc(figures, func(figure Figure) bool { return figure.Value == "" })
+	return figures[:min(len(figures), 4)]
+}
+
+func (v *setView) bestFigure(metric string) Figure {
+	point, estimate := v.best(metric)
+	if point == nil {
+		return Figure{}
+	}
+	described, _ := schema.Lookup(metric)
+	title, u := described.Title, unitFor(metric, estimate.Mean)
+	if len(v.Points) > 1 {
+		title = map[schema.Direction]string{schema.Higher: "highest ", schema.Lower: "lowest "}[described.Better] + title
+	}
+	failed := ""
+	if rate, _ := analyze.Mean(point, schema.ErrorRate); rate.Mean > 0 {
+		failed = schema.FormatPercent(rate.Mean) + " of requests failed"
+	}
+	where := cmp.Or(v.place(point.Labels), point.Labels.Only(schema.IsLoad).Describe())
+	return Figure{capitalized(title), v.number(u.factor * estimate.Mean), u.name, joinNonEmpty("; ", where, v.evidence(u, estimate), failed)}
+}
+
+func (v *setView) capacityFigure() Figure {
+	var figure Figure
+	most := 0.0
+	for _, capacity := range v.Capacities {
+		if capacity.Throughput != nil && capacity.Metric == v.throughput() && capacity.Throughput.Mean > most {
+			most = capacity.Throughput.Mean
+			where := joinNonEmpty(", ", v.place(capacity.Labels), describeLoad(capacity.Axis, *capacity.Load))
+			figure = Figure{"Most within the limits", v.number(most), unitFor(capacity.Metric, most).name, joinNonEmpty("; ", where, v.limits())}
+		}
+	}
+	return figure
+}
+
+func (v *setView) costFigure() Figure {
+	costs := slices.DeleteFunc(slices.Clone(v.Costs), func(cost analyze.Cost) bool { return cost.PerMillionOutput == nil })
+	if len(costs) == 0 {
+		return Figure{}
+	}
+	cost := slices.MinFunc(costs, func(a, b analyze.Cost) int { return cmp.Compare(*a.PerMillionOutput, *b.PerMillionOutput) })
+	return Figure{"Lowest cost", v.money(*cost.PerMillionOutput), "", "a million output tokens; " +
+		joinNonEmpty(", ", v.place(cost.Labels), describeLoad(cost.Axis, cost.Load), "at "+v.money(cost.PerHour)+" an hour")}
+}
+
+func (v *setView) agreementFigure() Figure {
+	if len(v.Agreements) == 0 {
+		return Figure{}
+	}
+	widest := slices.MaxFunc(v.Agreements, func(a, b analyze.Agreement) int { return cmp.Compare(a.Within, b.Within) })
+	return Figure{"Client and server agree within", agreementBound(widest.Within), schema.UnitMilliseconds,
+		"the largest difference between their clocks in any repeat"}
+}
+
+func (v *setView) scalingFigure() Figure {
+	var figure Figure
+	most := 0.0
+	for _, contrast := range v.Scaling {
+		first, last := contrast.Entries[0], contrast.Entries[len(contrast.Entries)-1]
+		if contrast.Heaviest && !last.UnequalWork && last.Ratio > most {
+			most = last.Ratio
+			figure = Figure{"Best scaling", ratioText(most), "", joinNonEmpty("; ",
+				schema.Labels{contrast.By: last.Value}.Describe()+" against "+first.Value, v.place(contrast.Labels))}
+		}
+	}
+	return figure
+}
+
+// system lists the author's facts, the labels' values, and what the runs say of themselves.
+func (v *setView) system(authors Facts) []Block {
+	facts := slices.Clone(authors)
+	for _, label := range v.Results.LabelNames() {
+		fact := Fact{capitalized(labelTitle(label)), abridged(v.values(label))}
+		if !slices.ContainsFunc(authors, func(own Fact) bool { return strings.EqualFold(own.Name, fact.Name) }) {
+			facts = append(facts, fact)
+		}
+	}
+	tool := func(key string) string { return abridged(contextValues(v.Results.Runs, key)) }
+	facts = append(facts, Fact{"Measured with", joinNonEmpty(" ", tool(schema.ContextTool), tool(schema.ContextToolVersion))})
+	facts = append(facts, v.departures()...)
+	keys := map[string]bool{}
+	for _, run := range v.Results.Runs {
+		for key := range run.Context {
+			keys[key] = true
+		}
+	}
+	var context Facts
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		context = append(context, Fact{capitalized(labelTitle(key)), tool(key)})
+	}
+	blocks := []Block{slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Value == "" })}
+	if context != nil {
+		blocks = append(blocks, Fold{"Details of " + schema.Count(len(v.Results.Runs), "run"), []Block{context}})
+	}
+	return blocks
+}
+
+// departures say where a metric does not mean what the method says.
+func (v *setView) departures() Facts {
+	points := map[[2]string][]schema.Labels{}
+	for _, point := range v.Points {
+		for family, definition := range point.Definitions {
+			points[[2]string{family, definition}] = append(points[[2]string{family, definition}], point.Labels)
+		}
+	}
+	var facts Facts
+	for _, key := range slices.SortedFunc(maps.Keys(points), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		fact := Fact{capitalized(schema.Title(key[0])) + " here", key[1]}
+		if len(points[key]) < len(v.Points) {
+			fact.Value += fmt.Sprintf(" (at %d of %s)", len(points[key]), schema.Count(len(v.Points), "point"))
+		}
+		facts = append(facts, fact)
+	}
+	return facts
+}
+
+func labelTitle(name string) string {
+	titles := map[string]string{schema.GPUs: "GPUs", schema.Concurrency: "users", schema.Rate: "request rate"}
+	return cmp.Or(titles[name], strings.ReplaceAll(name, "_", " "))
+}

@@ -1,0 +1,251 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tokgate/tokgate/analyze"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A setView words and lays out one set's analysis.
+type setView struct {
+	*setReport
+	options *ReportOptions
+	metrics []string
+	// naming are the labels that tell the set's points apart.
+	naming     []string
+	mostCharts int
+}
+
+func (r *Report) view(set *setReport) *setView {
+	return &setView{
+		setReport: set, options: &r.options, metrics: set.Results.Metrics(), mostCharts: mostCharts / min(len(r.sets), mostSets),
+		naming: namingLabels(labelsOf(set.Points, func(p schema.Point) schema.Labels { return p.Labels })),
+	}
+}
+
+func labelsOf[T any](items []T, labels func(T) schema.Labels) []schema.Labels {
+	sets := make([]schema.Labels, len(items))
+	for i, item := range items {
+		sets[i] = labels(item)
+	}
+	return sets
+}
+
+// varyingLabels returns, in display order, the labels that are not the same in all the sets.
+func varyingLabels(sets []schema.Labels) []string {
+	all := schema.Labels{}
+	for _, labels := range sets {
+		maps.Copy(all, labels)
+	}
+	return all.Without(schema.Shared(sets...).Names()...).Names()
+}
+
+// namingLabels leaves out of the varying labels an uncommon one that only repeats the others, as a model's tag does.
+func namingLabels(sets []schema.Labels) []string {
+	names := varyingLabels(sets)
+	common := []string{schema.Model, schema.Engine, schema.Hardware, schema.GPUs, schema.Slots}
+	for _, name := range slices.Backward(slices.Clone(names)) {
+		if schema.IsLoad(name) || slices.Contains(common, name) {
+			continue
+		}
+		others := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name })
+		if len(groupByLabels(sets, others)) == len(groupByLabels(sets, names)) {
+			names = others
+		}
+	}
+	return names
+}
+
+// groupByLabels returns the places of the sets that agree in the named labels, in the order first met.
+func groupByLabels(sets []schema.Labels, names []string) [][]int {
+	var groups [][]int
+	var key []byte
+	places := map[string]int{}
+	for i, labels := range sets {
+		key = key[:0]
+		for _, name := range names {
+			key = append(append(key, strings.ToLower(labels[name])...), 0)
+		}
+		place, known := places[string(key)]
+		if !known {
+			place, places[string(key)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[place] = append(groups[place], i)
+	}
+	return groups
+}
+
+// describeBy words the named labels alone.
+func describeBy(labels schema.Labels, names []string) string {
+	return labels.Only(func(name string) bool { return slices.Contains(names, name) }).Describe()
+}
+
+// place says which of the set's points or curves some labels mean.
+func (v *setView) place(labels schema.Labels) string { return describeBy(labels, v.naming) }
+
+func describeLoad(axis string, load float64) string {
+	if axis == "" {
+		return ""
+	}
+	return schema.Labels{axis: strconv.FormatFloat(load, 'f', -1, 64)}.Describe()
+}
+
+// isSweep reports whether the set has curves to speak of, rather than lone points.
+func (v *setView) isSweep() bool { return len(v.Curves) < len(v.Points) }
+
+// throughput is the metric that stands for the set's, or "".
+func (v *setView) throughput() string {
+	return cmp.Or(schema.Throughputs(v.metrics)...)
+}
+
+// typical returns the set's first statistic of the first of the families that it has, or "".
+func (v *setView) typical(families ...string) string {
+	for _, family := range families {
+		for _, metric := range v.metrics {
+			if own, _ := schema.SplitMetric(metric); own == family {
+				return metric
+			}
+		}
+	}
+	return ""
+}
+
+// keyMetrics are the throughput and the latencies that a reader looks for first, and any that is limited.
+func (v *setView) keyMetrics() []string {
+	var limited []string
+	for _, limit := range v.options.Limits {
+		if slices.Contains(v.metrics, limit.Metric) {
+			limited = append(limited, limit.Metric)
+		}
+	}
+	keys := schema.Throughputs(v.metrics)
+	for _, families := range [][]string{{schema.TTFT}, {schema.TPOT, schema.ITL, schema.DecodeTPS}, {schema.E2E}} {
+		metric := v.typical(families...)
+		family, _ := schema.SplitMetric(metric)
+		if metric != "" && !slices.ContainsFunc(limited, func(name string) bool { return strings.HasPrefix(name, family+".") }) {
+			keys = append(keys, metric)
+		}
+	}
+	if keys = append(keys, limited...); len(keys) == 0 {
+		return v.metrics[:min(len(v.metrics), 4)]
+	}
+	slices.SortFunc(keys, schema.CompareMetrics)
+	return slices.Compact(keys)
+}
+
+// best returns the point with the best mean of a metric, or nil. A broken point can never be the best.
+func (v *setView) best(metric string) (*schema.Point, analyze.Estimate) {
+	described, _ := schema.Lookup(metric)
+	var best *schema.Point
+	var record analyze.Estimate
+	for i := range v.Points {
+		point := &v.Points[i]
+		if estimate, _ := analyze.Mean(point, metric); estimate.Mean > 0 && faultOf(point) == "" &&
+			(best == nil || float64(described.Better)*(estimate.Mean-record.Mean) > 0) {
+			best, record = point, estimate
+		}
+	}
+	return best, record
+}
+
+func faultOf(point *schema.Point) string {
+	for i := range point.Repeats {
+		if fault := point.Repeats[i].Fault; fault != "" {
+			return fault
+		}
+	}
+	return ""
+}
+
+// A unit is how the values of one metric are shown together, in a column or on an axis.
+type unit struct {
+	name   string
+	factor float64
+}
+
+// unitFor gives times in seconds once the largest has five digits of milliseconds.
+func unitFor(metric string, largest float64) unit {
+	switch described, _ := schema.Lookup(metric); {
+	case described.Unit == schema.UnitShare:
+		return unit{"%", 100}
+	case described.Unit == schema.UnitMilliseconds && largest >= 10_000:
+		return unit{"s", 0.001}
+	default:
+		return unit{described.Unit, 1}
+	}
+}
+
+func (u unit) after(title string) string {
+	if u.name == "" {
+		return title
+	}
+	return title + " (" + u.name + ")"
+}
+
+func (u unit) inWords() string {
+	return cmp.Or(map[string]string{
+		"s": "Seconds", "%": "Percent", schema.UnitMilliseconds: "Milliseconds",
+		schema.UnitTokensPerSecond: "Tokens per second", schema.UnitRequestsPerSecond: "Requests per second",
+	}[u.name], u.name)
+}
+
+func (v *setView) number(value float64) string {
+	if v.options.Decimals == nil {
+		return schema.FormatNumber(value)
+	}
+	whole, fraction, _ := strings.Cut(strconv.FormatFloat(value, 'f', *v.options.Decimals, 64), ".")
+	rounded, _ := strconv.ParseFloat(whole, 64)
+	return strings.TrimSuffix(schema.FormatNumber(rounded)+"."+fraction, ".")
+}
+
+func (v *setView) value(metric string, value float64) string {
+	u := unitFor(metric, value)
+	return strings.TrimSpace(v.number(u.factor*value) + " " + u.name)
+}
+
+// evidence gives an estimate's bounds and what they rest on, or "".
+func (v *setView) evidence(u unit, estimate analyze.Estimate) string {
+	if estimate.Low == nil {
+		return ""
+	}
+	return fmt.Sprintf("95%% bounds %s to %s from %s",
+		v.number(u.factor**estimate.Low), v.number(u.factor**estimate.High), schema.Count(estimate.Executions, "repeat"))
+}
+
+// significant rounds to a few digits, for a figure that has no more meaning than that.
+func significant(value float64, digits int) float64 {
+	if value == 0 {
+		return 0
+	}
+	step := math.Pow(10, math.Floor(math.Log10(value))+1-float64(digits))
+	return math.Round(value/step) * step
+}
+
+func capitalized(text string) string {
+	if first, size := utf8.DecodeRuneInString(text); len(text) > size && !unicode.IsDigit(rune(text[size])) {
+		return string(unicode.ToUpper(first)) + text[size:]
+	}
+	return text
+}
+
+func joinNonEmpty(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// abridged lists a few items, the last among them.
+func abridged(items []string) string {
+	const most = 10
+	if len(items) <= most {
+		return schema.List(items)
+	}
+	return fmt.Sprintf("%s … %s (%s in all)", strings.Join(items[:most/2], ", "), items[len(items)-1], schema.FormatNumber(float64(len(items))))
+}

@@ -1,0 +1,202 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tokgate/tokgate/analyze"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A labelledTable has a row for each set of labels, and grows by columns.
+type labelledTable struct {
+	Table
+	view *setView
+}
+
+// tableOf begins a table with the named labels.
+func (v *setView) tableOf(rows []schema.Labels, names []string) *labelledTable {
+	t := &labelledTable{Table{Rows: make([][]Cell, len(rows)), Brief: briefRows}, v}
+	for _, name := range names {
+		t.add(labelTitle(name), func(i int) Cell { return labelCell(name, rows[i][name]) })
+	}
+	return t
+}
+
+func labelCell(name, value string) Cell {
+	if number, ok := schema.ParseNumber(value); ok && !schema.IsVersion(name) {
+		return Number(value, number)
+	}
+	return Text(value)
+}
+
+func countCell(count int) Cell { return Number(schema.FormatNumber(float64(count)), float64(count)) }
+
+// loadCell is blank for a load that is nil, or on no axis.
+func loadCell(axis string, load *float64) Cell {
+	if load == nil || axis == "" {
+		return Cell{}
+	}
+	return Number(describeLoad(axis, *load), *load)
+}
+
+// reach is how many rows are worth filling, since no more can be shown.
+func (t *labelledTable) reach() int { return min(len(t.Rows), mostCells/(len(t.Columns)+1)) }
+
+// add leaves out a column in which every cell is blank.
+func (t *labelledTable) add(title string, cell func(row int) Cell) {
+	cells := make([]Cell, t.reach())
+	for i := range cells {
+		cells[i] = cell(i)
+	}
+	if slices.ContainsFunc(cells, func(cell Cell) bool { return cell.Text != "" }) {
+		t.Columns = append(t.Columns, title)
+		for i, cell := range cells {
+			t.Rows[i] = append(t.Rows[i], cell)
+		}
+	}
+}
+
+// addMetric adds a column of estimates, in one unit. A row that has none gives nil.
+func (t *labelledTable) addMetric(title, metric string, estimate func(row int) *analyze.Estimate) {
+	estimates, largest := make([]*analyze.Estimate, t.reach()), 0.0
+	for i := range estimates {
+		if estimates[i] = estimate(i); estimates[i] != nil {
+			largest = max(largest, estimates[i].Mean)
+		}
+	}
+	u := unitFor(metric, largest)
+	t.add(u.after(title), func(i int) Cell { return t.view.estimateCell(u, estimates[i]) })
+}
+
+// addThroughputs adds a column for each metric that stands for some row's throughput.
+func (t *labelledTable) addThroughputs(prefix string, of func(row int) (string, *analyze.Estimate)) {
+	var metrics []string
+	for i := range t.reach() {
+		if metric, _ := of(i); !slices.Contains(metrics, metric) {
+			metrics = append(metrics, metric)
+		}
+	}
+	for _, metric := range metrics {
+		t.addMetric(prefix+schema.Title(metric), metric, func(i int) *analyze.Estimate {
+			if own, estimate := of(i); own == metric {
+				return estimate
+			}
+			return nil
+		})
+	}
+}
+
+func (v *setView) estimateCell(u unit, estimate *analyze.Estimate) Cell {
+	if estimate == nil {
+		return Cell{}
+	}
+	cell := Number(v.number(u.factor*estimate.Mean), estimate.Mean)
+	if estimate.Low != nil {
+		// One bound may have been cut off at what is possible.
+		if margin := max(*estimate.High-estimate.Mean, estimate.Mean-*estimate.Low); margin > 1e-9*estimate.Mean {
+			cell.Aside = "±" + schema.FormatNumber(significant(u.factor*margin, 2))
+		}
+	}
+	return cell
+}
+
+// fitted cuts a table to what a page can hold, and says so.
+func fitted(table Table) []Block {
+	most := mostCells / max(len(table.Columns), 1)
+	if len(table.Rows) <= most {
+		return []Block{table}
+	}
+	note := fmt.Sprintf("Only the first %s of %s are listed. The JSON has them all.",
+		schema.FormatNumber(float64(most)), schema.Count(len(table.Rows), "row"))
+	table.Rows = table.Rows[:most]
+	return []Block{table, Paragraph(note)}
+}
+
+// explained returns the table under a sentence about it, or nothing if it has no rows.
+func (t *labelledTable) explained(sentence string) []Block {
+	if len(t.Rows) == 0 {
+		return nil
+	}
+	return append([]Block{Paragraph(sentence)}, fitted(t.Table)...)
+}
+
+func meanOrNil(point *schema.Point, metric string) *analyze.Estimate {
+	if estimate, ok := analyze.Mean(point, metric); ok {
+		return &estimate
+	}
+	return nil
+}
+
+func (v *setView) pointTable(points []schema.Point, names, metrics []string) *labelledTable {
+	t := v.tableOf(labelsOf(points, func(p schema.Point) schema.Labels { return p.Labels }), names)
+	for _, metric := range metrics {
+		t.addMetric(schema.Title(metric), metric, func(i int) *analyze.Estimate { return meanOrNil(&points[i], metric) })
+	}
+	return t
+}
+
+// measurements lists the points with their key metrics, and folds the rest away.
+func (v *setView) measurements() []Block {
+	if len(v.Points) == 1 {
+		return v.lonePoint(&v.Points[0])
+	}
+	keys := v.keyMetrics()
+	t := v.pointTable(v.Points, v.naming, keys)
+	t.add("failed", func(i int) Cell { return failuresCell(&v.Points[i]) })
+	t.add("repeats", func(i int) Cell { return countCell(executionsOf(&v.Points[i])) })
+	blocks := fitted(t.Table)
+	if len(v.metrics) > len(keys) {
+		names := varyingLabels(labelsOf(v.Points, func(p schema.Point) schema.Labels { return p.Labels }))
+		all := v.pointTable(v.Points, names, v.metrics).Table
+		all.Brief = 0
+		blocks = append(blocks, Fold{"All " + schema.Count(len(v.metrics), "metric"), fitted(all)})
+	}
+	return blocks
+}
+
+func failuresCell(point *schema.Point) Cell {
+	if fault := faultOf(point); fault != "" {
+		return Verdict(fault, Bad)
+	}
+	rate, _ := analyze.Mean(point, schema.ErrorRate)
+	if rate.Mean == 0 {
+		return Cell{}
+	}
+	cell := Number(schema.FormatPercent(rate.Mean), rate.Mean)
+	cell.Tone = Warning
+	return cell
+}
+
+// lonePoint has a row for each family of metrics, and a column for each statistic.
+func (v *setView) lonePoint(point *schema.Point) []Block {
+	var families, statistics []string
+	largest := map[string]float64{}
+	for _, metric := range v.metrics {
+		family, statistic := schema.SplitMetric(metric)
+		families, largest[family] = append(families, family), max(largest[family], meanOrNil(point, metric).Mean)
+		if statistic != "" && statistic != "mean" {
+			statistics = append(statistics, schema.TTFT+"."+statistic)
+		}
+	}
+	families = slices.Compact(families)
+	slices.SortFunc(statistics, schema.CompareMetrics)
+	t := v.tableOf(make([]schema.Labels, len(families)), nil)
+	t.add("metric", func(i int) Cell {
+		return Text(unitFor(families[i], largest[families[i]]).after(schema.Title(families[i])))
+	})
+	for _, sample := range append([]string{schema.TTFT + ".mean"}, slices.Compact(statistics)...) {
+		_, statistic := schema.SplitMetric(sample)
+		t.add(statistic, func(i int) Cell {
+			estimate := meanOrNil(point, families[i]+"."+statistic)
+			if estimate == nil && statistic == "mean" {
+				estimate = meanOrNil(point, families[i])
+			}
+			return v.estimateCell(unitFor(families[i], largest[families[i]]), estimate)
+		})
+	}
+	if fault := faultOf(point); fault != "" {
+		return []Block{Notice{Bad, "A repeat failed: " + fault + "."}, t.Table}
+	}
+	return []Block{t.Table}
+}

@@ -1,0 +1,228 @@
+package render_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/tokgate/tokgate/analyze"
+	"github.com/tokgate/tokgate/internal/demo"
+	"github.com/tokgate/tokgate/render"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// sweeps returns a curve of ten loads for each combination, which saturates at 16 users.
+func sweeps(models, workloads, engines []string) *schema.Results {
+	results := &schema.Results{Runs: []schema.Run{{ID: "run"}}}
+	for m, model := range models {
+		for _, workload := range workloads {
+			for e, engine := range engines {
+				for users := 1; users <= 512; users *= 2 {
+					point := schema.Point{Labels: schema.Labels{
+						schema.Model: model, schema.InputTokens: workload, schema.Engine: engine, schema.Concurrency: strconv.Itoa(users),
+					}}
+					for round := range 3 {
+						speed := float64(100 + 20*m + 10*e + round - 1)
+						point.Repeats = append(point.Repeats, schema.Repeat{Run: "run", Round: round + 1, Metrics: map[string]float64{
+							"output_tps": speed * float64(min(users, 16)), "tpot_ms.mean": 1000 / speed,
+							"ttft_ms.mean": 50 * float64(max(users-15, 1)), "ttft_ms.p95": 100 * float64(max(users-15, 1)),
+						}})
+					}
+					results.Points = append(results.Points, point)
+				}
+			}
+		}
+	}
+	return results
+}
+
+func numbered(prefix string, count int) []string {
+	values := make([]string, count)
+	for i := range values {
+		values[i] = prefix + strconv.Itoa(i+1)
+	}
+	return values
+}
+
+func newReport(t testing.TB, results *schema.Results, options render.ReportOptions) *render.Report {
+	t.Helper()
+	report, err := render.NewReport(results, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+// folderOf writes a report, and returns its files by name.
+func folderOf(t *testing.T, report *render.Report) map[string]string {
+	t.Helper()
+	dir, files := t.TempDir(), map[string]string{}
+	if err := report.Document().WriteFolder(dir); err != nil {
+		t.Fatal(err)
+	}
+	manifest, err := os.ReadFile(filepath.Join(dir, schema.ReportManifest))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range strings.FieldsSeq(string(manifest)) {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		files[name] = string(data)
+	}
+	return files
+}
+
+func where(label, value string) schema.Selector {
+	return schema.Selector{{Label: label, Op: "=", Value: value}}
+}
+
+func TestOptionsShowInTheReport(t *testing.T) {
+	report := newReport(t, sweeps([]string{"a", "b"}, []string{"128"}, []string{"x"}), render.ReportOptions{
+		Names:    render.Names{schema.Model: {"A": "Alpha"}},
+		Limits:   []schema.Limit{{Metric: "ttft_ms.p95", Op: "<", Value: 500}},
+		Prices:   []analyze.Price{{Select: where(schema.Model, "a"), PerHour: 5.76}},
+		Currency: "€",
+		Averages: []render.Average{{Name: "Both"}},
+		Plans:    []render.Plan{{Where: where(schema.Model, "Both"), Load: 3}, {Where: where(schema.Model, "b"), Load: 600}},
+		Notes:    render.Notes{{Kind: analyze.Saturated, Text: "On purpose."}},
+	})
+	var out strings.Builder
+	if err := report.Document().WriteText(&out, render.TextOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	text := strings.Join(strings.Fields(out.String()), " ")
+	for _, want := range []string{
+		"Alpha 16 users 1,600 ±40 p95 TTFT of 1,700 ms at 32 users", // 16 × (100 ± 4.303 / √3)
+		"Alpha 16 users €5.76 €1.00",                                // 1,600 tok/s is 5.76 million an hour
+		"Both 3 330 100", "interpolated, 2 to 4", "outside the measured 1 to 512",
+		"Both is the plain mean of the figures of Alpha and b.", "Author's note: On purpose.",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the report lacks %q:\n%s", want, &out)
+		}
+	}
+	if report.Warnings != nil {
+		t.Errorf("warnings: %q", report.Warnings)
+	}
+}
+
+func TestOptionsThatApplyToNothingAreNamed(t *testing.T) {
+	none := where(schema.Model, "none")
+	report := newReport(t, demo.Results(), render.ReportOptions{
+		Names: render.Names{schema.Model: {"none": "None"}}, Limits: []schema.Limit{{Metric: "itl_ms.p99", Op: "<", Value: 1}},
+		Prices: []analyze.Price{{Select: none, PerHour: 1}}, Averages: []render.Average{{Name: "All"}},
+		Plans: []render.Plan{{Where: none, Load: 2}}, Notes: render.Notes{{Kind: analyze.ColdStart}},
+	})
+	if len(report.Warnings) != 6 {
+		t.Errorf("want a warning for each of 6 options, got %q", report.Warnings)
+	}
+}
+
+func TestNamesCannotMergeTwoValues(t *testing.T) {
+	_, err := render.NewReport(demo.Results(), render.ReportOptions{Names: render.Names{schema.Engine: {"Engine A": "engine b"}}})
+	if err == nil || !strings.Contains(err.Error(), "both") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAFolderIsRepeatableAndTellsNoPlace(t *testing.T) {
+	results := sweeps([]string{"/mnt/secret/llama"}, []string{"128"}, []string{"x"})
+	results.Runs[0].Context = map[string]string{
+		schema.ContextHost: "secret-box", schema.ContextURL: "http://secret.test:80", schema.ContextSource: "/home/secret/run.json",
+	}
+	first, second := folderOf(t, newReport(t, results, render.ReportOptions{})), folderOf(t, newReport(t, results, render.ReportOptions{}))
+	for name, content := range first {
+		if strings.Contains(content, "secret") {
+			t.Errorf("%s tells a place", name)
+		}
+		if content != second[name] {
+			t.Errorf("%s differs from one writing to the next", name)
+		}
+	}
+	if !strings.HasPrefix(first["report.md"], schema.ReportMark) || !strings.Contains(first["report.md"], "](charts/output-throughput.png)") {
+		t.Errorf("report.md is\n%s", first["report.md"])
+	}
+}
+
+func TestAFailedRunIsNeverAHeadline(t *testing.T) {
+	results := sweeps([]string{"a"}, []string{"128"}, []string{"x"})
+	results.Points[0].Repeats = []schema.Repeat{{Run: "run", Fault: "every latency is 0", Metrics: map[string]float64{"output_tps": 99999}}}
+	for _, block := range newReport(t, results, render.ReportOptions{}).Document().Lead {
+		if figures, ok := block.(render.Figures); ok && figures[0].Value == "1,600" {
+			return
+		}
+	}
+	t.Error("the first figure is not the sound peak")
+}
+
+func TestTenThousandPointsMakeASmallPage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes a second")
+	}
+	report := newReport(t, sweeps(numbered("model ", 50), numbered("10", 5), numbered("engine ", 4)), render.ReportOptions{})
+	var page, data bytes.Buffer
+	if err := report.Document().WriteHTML(&page); err != nil {
+		t.Fatal(err)
+	}
+	if charts := strings.Count(page.String(), "<figure"); charts > 160 || page.Len() > 6<<20 || !strings.Contains(page.String(), "Only the first") {
+		t.Errorf("%d charts in %d bytes, which must say what is left out", charts, page.Len())
+	}
+	var decoded struct{ Sets []struct{ Points []struct{} } }
+	if err := report.Encode(&data); err != nil || json.Unmarshal(data.Bytes(), &decoded) != nil || len(decoded.Sets[0].Points) != 10_000 {
+		t.Errorf("the JSON does not have every point: %v", err)
+	}
+}
+
+func BenchmarkReport(b *testing.B) {
+	for _, models := range []int{1, 5, 50} {
+		results := sweeps(numbered("model ", models), numbered("10", 5), numbered("engine ", 4))
+		b.Run(fmt.Sprintf("text/%d", len(results.Points)), func(b *testing.B) {
+			for b.Loop() {
+				if err := newReport(b, results, render.ReportOptions{}).Document().WriteText(io.Discard, render.TextOptions{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+		b.Run(fmt.Sprintf("folder/%d", len(results.Points)), func(b *testing.B) {
+			for dir := b.TempDir(); b.Loop(); {
+				if err := newReport(b, results, render.ReportOptions{}).Document().WriteFolder(dir); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+func ExampleNewReport() {
+	results := &schema.Results{Points: []schema.Point{{
+		Labels: schema.Labels{schema.Model: "example", schema.Concurrency: "8"},
+		Repeats: []schema.Repeat{
+			{Metrics: map[string]float64{schema.OutputTPS: 498}},
+			{Metrics: map[string]float64{schema.OutputTPS: 500}},
+			{Metrics: map[string]float64{schema.OutputTPS: 502}},
+		},
+	}}}
+	report, err := render.NewReport(results, render.ReportOptions{Title: "Nightly"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	document := report.Document()
+	document.Sections = nil // only the lead
+	if err := document.WriteText(os.Stdout, render.TextOptions{}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// Nightly
+	// 1 point, measured 3 times.
+	//
+	// Output throughput: 500 tok/s (8 users; 95% bounds 495 to 505 from 3 repeats)
+}
