@@ -225,7 +225,7 @@ func (b Prose) empty() bool     { return strings.TrimSpace(string(b)) == "" }
 func (b Link) empty() bool      { return b.URL == "" }
 func (b Figures) empty() bool   { return len(b) == 0 }
 func (b Facts) empty() bool     { return len(b) == 0 }
-func (b Table) empty() bool     { return len(b.Rows) == 0 }
+func (t Table) empty() bool     { return len(t.Rows) == 0 }
 func (b Chart) empty() bool     { return b.Spec == nil }
 func (b Gallery) empty() bool   { return len(b) == 0 }
 func (b Findings) empty() bool  { return len(b) == 0 }

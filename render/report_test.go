@@ -81,18 +81,18 @@ func folderOf(t *testing.T, report *render.Report) map[string]string {
 	return files
 }
 
-func where(label, value string) schema.Selector {
-	return schema.Selector{{Label: label, Op: "=", Value: value}}
+func model(value string) schema.Selector {
+	return schema.Selector{{Label: schema.Model, Op: "=", Value: value}}
 }
 
 func TestOptionsShowInTheReport(t *testing.T) {
 	report := newReport(t, sweeps([]string{"a", "b"}, []string{"128"}, []string{"x"}), render.ReportOptions{
 		Names:    render.Names{schema.Model: {"A": "Alpha"}},
 		Limits:   []schema.Limit{{Metric: "ttft_ms.p95", Op: "<", Value: 500}},
-		Prices:   []analyze.Price{{Select: where(schema.Model, "a"), PerHour: 5.76}},
+		Prices:   []analyze.Price{{Select: model("a"), PerHour: 5.76}},
 		Currency: "€",
 		Averages: []render.Average{{Name: "Both"}},
-		Plans:    []render.Plan{{Where: where(schema.Model, "Both"), Load: 3}, {Where: where(schema.Model, "b"), Load: 600}},
+		Plans:    []render.Plan{{Where: model("Both"), Load: 3}, {Where: model("b"), Load: 600}},
 		Notes:    render.Notes{{Kind: analyze.Saturated, Text: "On purpose."}},
 	})
 	var out strings.Builder
@@ -116,7 +116,7 @@ func TestOptionsShowInTheReport(t *testing.T) {
 }
 
 func TestOptionsThatApplyToNothingAreNamed(t *testing.T) {
-	none := where(schema.Model, "none")
+	none := model("none")
 	report := newReport(t, demo.Results(), render.ReportOptions{
 		Names: render.Names{schema.Model: {"none": "None"}}, Limits: []schema.Limit{{Metric: "itl_ms.p99", Op: "<", Value: 1}},
 		Prices: []analyze.Price{{Select: none, PerHour: 1}}, Averages: []render.Average{{Name: "All"}},
