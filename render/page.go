@@ -13,6 +13,7 @@ import (
 	"io"
 	"path"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -234,14 +235,23 @@ func newPageChart(c Chart, width float64) pageChart {
 	return shown
 }
 
-type pageGallery struct{ Main, Extra []pageChart }
+type pageGallery struct {
+	// Halves sets two charts to a row, where more than one is in sight at once.
+	Halves      bool
+	Main, Extra []pageChart
+}
 
 func newPageGallery(gallery Gallery) pageGallery {
-	var shown pageGallery
+	shown, width := pageGallery{}, float64(fullChartWidth)
+	for _, panel := range gallery {
+		if len(slices.DeleteFunc(slices.Clone(panel.Charts), func(c Chart) bool { return c.Extra })) > 1 {
+			shown.Halves, width = true, halfChartWidth
+		}
+	}
 	for _, panel := range gallery {
 		choices, _ := json.Marshal(append(Facts{}, panel.Choices...)) // strings cannot fail
 		for _, c := range panel.Charts {
-			one := newPageChart(c, halfChartWidth)
+			one := newPageChart(c, width)
 			if one.Choices = string(choices); c.Extra {
 				shown.Extra = append(shown.Extra, one)
 			} else {

@@ -20,13 +20,9 @@ func (v *setView) frontier() []Block {
 	for i, frontier := range frontiers[:min(len(frontiers), v.mostCharts/5)] {
 		charts = append(charts, Chart{Spec: v.frontierChart(frontier), Extra: i >= inSight})
 	}
-	var pictures Block = Gallery{{Charts: charts}}
-	if len(charts) == 1 {
-		pictures = charts[0]
-	}
 	return slices.Concat([]Block{
 		Paragraph("Load trades each user's speed for throughput. On the frontier are the points that no other beats in both, at the same model and workload."),
-		pictures,
+		Gallery{{Charts: charts}},
 	}, v.frontierTable(frontiers))
 }
 

@@ -43,8 +43,7 @@ func picture(spec Spec) (*scene, footnotes) {
 	var notes footnotes
 	s := &scene{width: pictureWidth - 2*pictureMargin, spell: notes.refer}
 	heading, subheading := spec.Caption()
-	// The title's font is a little wider than the one that measures.
-	for _, text := range s.wrap(heading, titleSize, 0.95*s.width, 2) {
+	for _, text := range s.wrap(heading, titleSize, s.width, 2) {
 		s.write(text, xy{0, s.height + 11}, titleSize, start, textInk)
 		s.shapes[len(s.shapes)-1].kind = title
 		s.height += 23

@@ -53,7 +53,8 @@ func (s *scene) spelled(text string) string {
 }
 
 func (s *scene) measure(text string, size float64) float64 {
-	return textWidth(regularFont(), s.spelled(text), size)
+	const slack = 1.05 // for a browser's font, and for a title's
+	return slack * textWidth(regularFont(), s.spelled(text), size)
 }
 
 // shorten cuts the middle out of a text that is too wide: names tend to differ at their ends.
