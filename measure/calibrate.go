@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	json "github.com/goccy/go-json"
+
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -29,9 +31,7 @@ func (s *Session) trial(ctx context.Context, server *replica, words, outputToken
 	e := &exchange{client: s.client}
 	began := time.Now()
 	for attempt := 1; ; attempt++ {
-		s.trials++
-		body := s.dialect.body(prompt{text: s.writer.write(trialNumbers+s.trials, words)}, outputTokens)
-		failed := e.send(ctx, server, body, outputTokens)
+		failed := e.send(ctx, server, s.trialBody(words, outputTokens), outputTokens)
 		switch {
 		case ctx.Err() != nil:
 			return 0, context.Cause(ctx)
@@ -53,8 +53,30 @@ func (s *Session) trial(ctx context.Context, server *replica, words, outputToken
 	}
 }
 
+func (s *Session) trialBody(words, outputTokens int) []byte {
+	s.trials++
+	return s.dialect.body(prompt{text: s.writer.write(trialNumbers+s.trials, words)}, outputTokens)
+}
+
+// tokenize counts a prompt without generating, where the server can, and otherwise returns 0.
+// Only shards do so: a trial proves more, but the trials of many shards are a load of their own.
+func (s *Session) tokenize(ctx context.Context, words int) int {
+	if s.share.Timetable == nil {
+		return 0
+	}
+	var counted struct{ Count int }
+	server := s.replicas[0]
+	data, _ := server.fetch(ctx, below(server.root, "/tokenize"), s.trialBody(words, 1))
+	_ = json.Unmarshal(data, &counted)
+	return max(counted.Count, 0)
+}
+
 // greet sends each replica two trials on one connection, which shows whether it really keeps them open.
 func (s *Session) greet(ctx context.Context) error {
+	if count := s.tokenize(ctx, trialWords); count > 0 {
+		s.setOverhead(count)
+		return nil
+	}
 	for _, server := range s.replicas {
 		count, err := s.trial(ctx, server, trialWords, 1)
 		if err != nil {
@@ -89,9 +111,12 @@ func (s *Session) calibrate(ctx context.Context, load schema.Load) error {
 	lastWords, lastCount := trialWords, s.overhead+trialWords
 	words, bestMiss := max(target-s.overhead, 1), math.Inf(1)
 	for range mostTrials {
-		count, err := s.trial(ctx, s.replicas[0], words, outputTokens)
-		if err != nil {
-			return err
+		count := s.tokenize(ctx, words)
+		if count == 0 || outputTokens > 1 {
+			var err error
+			if count, err = s.trial(ctx, s.replicas[0], words, outputTokens); err != nil {
+				return err
+			}
 		}
 		miss := math.Abs(float64(count - target))
 		if miss < bestMiss {

@@ -102,9 +102,10 @@ func (x *execution) runOpen(ctx context.Context, senders *sync.WaitGroup) {
 // number and span, so that every repeat offers exactly the rate that was asked.
 func (x *execution) arrivals() iter.Seq2[int, time.Duration] {
 	return func(yield func(int, time.Duration) bool) {
-		random := rand.New(rand.NewPCG(x.session.sweep.Seed, ^x.firstPrompt))
+		share := x.session.share
+		random := rand.New(rand.NewPCG(x.session.sweep.Seed, ^(x.firstPrompt + uint64(share.Index))))
 		count := x.load.Requests
-		span, at := float64(count)/x.load.Rate, 0.0
+		span, at := float64(count)/x.load.Rate, share.phase()/x.load.Rate
 		for i := 0; i < count && yield(i, time.Duration(at*float64(time.Second))); i++ {
 			if x.session.sweep.ConstantRate {
 				at += 1 / x.load.Rate
@@ -205,6 +206,9 @@ func (x *execution) repeat() schema.Repeat {
 	}
 	repeat := schema.Summarize(x.requests, max(x.tally.ended-x.began, time.Microsecond).Seconds())
 	repeat.Start = x.session.clock.origin.Add(x.began).UTC()
-	repeat.AddGaps(x.gaps.Buckets())
+	gaps := x.gaps.Buckets()
+	if repeat.AddGaps(gaps); x.session.run.Shard != nil {
+		repeat.Gaps = gaps
+	}
 	return repeat
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -30,7 +29,7 @@ func (s *Session) Run(ctx context.Context, save func(*schema.Results) error) (*s
 		}
 	}
 	for _, point := range results.Points {
-		if slices.ContainsFunc(point.Repeats, func(repeat schema.Repeat) bool { return repeat.Succeeded > 0 }) {
+		if slices.ContainsFunc(point.Repeats, func(repeat schema.Repeat) bool { return repeat.Succeeded > 0 || repeat.Failed == 0 }) {
 			return results, nil
 		}
 	}
@@ -107,40 +106,23 @@ func (s *Session) warmUp(ctx context.Context, load schema.Load) error {
 
 // execute applies a load once, on connections opened beforehand.
 func (s *Session) execute(ctx context.Context, load schema.Load, status Status) (*evidence, error) {
-	x := &execution{session: s, load: load, firstPrompt: s.nextPrompt, status: status, doubt: make(chan struct{}, 1)}
-	s.nextPrompt += uint64(cmp.Or(load.Requests, mostRequests+1))
+	x := &execution{session: s, load: s.share.of(load), firstPrompt: s.nextPrompt, status: status, doubt: make(chan struct{}, 1)}
+	s.nextPrompt += uint64(s.share.Count * cmp.Or(load.Requests, mostRequests+1))
 	s.report(status)
 
-	before, _ := scrapeAll(ctx, s.serverMetrics)
-	connections := min(wave(load), cmp.Or(load.Requests, mostRequests))
-	for _, server := range s.replicas {
-		if err := server.open(ctx, (connections+len(s.replicas)-1)/len(s.replicas)); err != nil {
-			return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %w", server, server.broken(ctx, causeConnect, err)))
-		}
+	var before scrape
+	connections := min(wave(x.load), cmp.Or(x.load.Requests, mostRequests))
+	err := s.awaitStart(ctx, connections, func() error {
+		before, _ = scrapeAll(ctx, s.serverMetrics)
+		return s.connect(ctx, connections)
+	})
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-
-	sending, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	watching, stopWatching := context.WithCancel(sending)
-	found := &evidence{session: s, load: load}
-	var watchers sync.WaitGroup
+	found := &evidence{session: s, load: x.load}
 	var gpus gpuReadings
-	x.abort, x.began = abort, s.clock.now()
-	watchers.Go(func() { found.strain = x.watchStrain(watching) })
-	watchers.Go(func() { x.watchServer(watching) })
-	watchers.Go(func() { gpus.watch(watching, s.gpuMetrics) })
-	x.run(sending)
-	stopWatching()
-	watchers.Wait()
-	s.closeConnections()
-
-	if err := context.Cause(sending); err != nil {
-		return nil, err
-	}
-	if x.tally.doubted {
-		if err := s.checkAlive(ctx); err != nil {
-			return nil, cmp.Or(context.Cause(ctx), err)
-		}
+	if found.strain, err = x.runWatched(ctx, &gpus); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	after, _ := scrapeAll(ctx, s.serverMetrics)
 	repeat := x.repeat()
@@ -148,9 +130,23 @@ func (s *Session) execute(ctx context.Context, load schema.Load, status Status) 
 		return nil, err
 	}
 	addServerMetrics(&repeat, before, after)
+	if s.run.Shard != nil {
+		// The server counted the other shards' tokens too, and not up to their ends.
+		delete(repeat.Metrics, serverInputTokens)
+		delete(repeat.Metrics, serverOutputTokens)
+	}
 	gpus.addTo(&repeat)
 	found.repeat, found.tally = &repeat, x.tally
 	return found, nil
+}
+
+func (s *Session) connect(ctx context.Context, connections int) error {
+	for _, server := range s.replicas {
+		if err := server.open(ctx, (connections+len(s.replicas)-1)/len(s.replicas)); err != nil {
+			return fmt.Errorf("%s: %w", server, server.broken(ctx, causeConnect, err))
+		}
+	}
+	return nil
 }
 
 // checkAccepted returns an error if the server turned every request down for what it was, not for the load.
@@ -167,6 +163,7 @@ func (s *Session) checkAccepted(repeat *schema.Repeat) error {
 
 // prompt returns the i-th prompt of an execution whose numbers begin at first.
 func (s *Session) prompt(load schema.Load, first uint64, i int, warmup bool) prompt {
+	i = i*s.share.Count + s.share.Index
 	number := first + uint64(i)
 	if s.prompts == nil {
 		return prompt{text: s.writer.write(number, s.words[load.InputTokens])}

@@ -18,11 +18,9 @@ import (
 const (
 	connectTimeout = 30 * time.Second
 	// longestIdle is under the five seconds after which uvicorn and llama-server close a connection.
-	longestIdle = 4 * time.Second
-	// parallelDials is small, because some servers have a short listen queue.
-	parallelDials = 4
-	fetchTimeout  = 10 * time.Second
-	largestFetch  = 32 << 20
+	longestIdle  = 4 * time.Second
+	fetchTimeout = 10 * time.Second
+	largestFetch = 32 << 20
 )
 
 // A replica is one server of a deployment, with its open connections.
@@ -83,7 +81,7 @@ func (r *replica) dial(ctx context.Context) (*connection, error) {
 func (r *replica) open(ctx context.Context, count int) error {
 	r.closeIdle()
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelDials)
+	group.SetLimit(r.parallelDials())
 	for range count {
 		group.Go(func() error {
 			c, err := r.dial(ctx)
@@ -93,7 +91,21 @@ func (r *replica) open(ctx context.Context, count int) error {
 			return err
 		})
 	}
-	return group.Wait()
+	err := group.Wait()
+	for _, c := range r.idle {
+		if !r.closesConnections {
+			c.idleSince = r.clock.now() // other servers wait long for a connection's first request
+		}
+	}
+	return err
+}
+
+// parallelDials is small for the kind of server that closes connections, whose listen queue is short.
+func (r *replica) parallelDials() int {
+	if r.closesConnections {
+		return 4
+	}
+	return 64
 }
 
 // take returns the connection that has waited longest, or a new one.

@@ -28,6 +28,8 @@ type Plan struct {
 	Sweep schema.Sweep
 	// Prompts replace the synthetic ones.
 	Prompts *Prompts
+	// Share, if its Count is set, makes the run a shard.
+	Share Share
 	// Context is added to the run's.
 	Context map[string]string
 	// Progress and Note are told how things go. They are never called at the same time.
@@ -40,6 +42,7 @@ type Session struct {
 	target  Target
 	sweep   schema.Sweep
 	prompts *Prompts
+	share   Share
 
 	clock     clock
 	transport *http.Transport
@@ -95,6 +98,11 @@ func newSession(target Target, plan Plan) (*Session, error) {
 	s := &Session{
 		target: target, sweep: plan.Sweep, prompts: plan.Prompts, clock: newClock(), progress: plan.Progress, noted: plan.Note,
 		words: map[int]int{}, sightings: map[string]sighting{}, firstFailures: map[string]error{},
+	}
+	if s.share = plan.Share; s.share.Count == 0 {
+		s.share = Share{Count: 1}
+	} else if s.share.Index < 0 || s.share.Index >= s.share.Count || s.share.Timetable == nil {
+		return nil, errors.New("a shard needs a timetable, and an index from 0 to one less than the count")
 	}
 	s.transport = newTransport(&target, s.clock)
 	for _, text := range target.URLs {
@@ -159,6 +167,9 @@ func (s *Session) prepare(ctx context.Context) error {
 		if err := s.calibrate(ctx, load); err != nil {
 			return err
 		}
+	}
+	if s.share.Index > 0 {
+		return nil // the first shard reads the server's metrics for all
 	}
 	return s.findMetrics(ctx)
 }

@@ -20,13 +20,15 @@ const (
 	mostSeconds     = 30 * 24 * 3600
 )
 
+const usualRepeats = 3
+
 // NewSweep returns the default sweep, which is short, with a fresh seed.
 func NewSweep() schema.Sweep {
 	loads := []schema.Load{{InputTokens: 256, OutputTokens: 64}}
 	return schema.Sweep{
 		Seed:    freshSeed(),
 		Loads:   Vary(loads, []int{1, 4, 16}, func(load *schema.Load, users int) { load.Concurrency = users }),
-		Repeats: 3,
+		Repeats: usualRepeats,
 	}
 }
 
@@ -63,7 +65,9 @@ func Like(results *schema.Results) (schema.Sweep, error) {
 		if run.Sweep != nil {
 			loads := slices.Concat(sweep.Loads, run.Sweep.Loads)
 			sweep = *run.Sweep
-			sweep.Loads = loads
+			if sweep.Loads = loads; run.Pairing != nil {
+				sweep.Repeats = usualRepeats // its own number was only a cap
+			}
 		}
 	}
 	if len(sweep.Loads) == 0 {

@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/tokgate/tokgate/schema"
@@ -27,6 +28,28 @@ type strain struct {
 	lateness time.Duration
 	// busy is the share of its processors' time that it used.
 	busy float64
+}
+
+// runWatched applies the load while watching this process, the server and its GPUs.
+func (x *execution) runWatched(ctx context.Context, gpus *gpuReadings) (strain, error) {
+	s := x.session
+	sending, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	watching, stopWatching := context.WithCancel(sending)
+	var watchers sync.WaitGroup
+	var felt strain
+	x.abort, x.began = abort, s.clock.now()
+	watchers.Go(func() { felt = x.watchStrain(watching) })
+	watchers.Go(func() { x.watchServer(watching) })
+	watchers.Go(func() { gpus.watch(watching, s.gpuMetrics) })
+	x.run(sending)
+	stopWatching()
+	watchers.Wait()
+	s.closeConnections()
+	if sending.Err() == nil && x.tally.doubted {
+		return felt, s.checkAlive(ctx)
+	}
+	return felt, context.Cause(sending)
 }
 
 // watchStrain runs until ctx ends, reporting progress on the way.

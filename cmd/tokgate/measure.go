@@ -8,10 +8,12 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tokgate/tokgate/internal/experiment"
 	"github.com/tokgate/tokgate/internal/progress"
@@ -23,9 +25,13 @@ import (
 type measureOptions struct {
 	server *serverOptions
 	sweep  *sweepOptions
+	paired *pairedOptions
+	shard  *shardOptions
+	// modeFlags lists, by the flag that chooses a mode, those that mean nothing without it.
+	modeFlags map[string][]string
 	// shared holds what is the same for every deployment.
 	shared          measure.Target
-	output          string
+	output, slo     string
 	simulate, force bool
 	display         *progress.Display
 }
@@ -38,10 +44,17 @@ func measureCommand() *cobra.Command {
 compare and report read. --url alone is enough: it finds the model and runs a
 short sweep. Finished repeats are saved as it goes.
 
+With --baseline-url it alternates two servers until it can judge the difference
+as compare does. With --slo it searches for the heaviest load within limits.
+Under Slurm, MPI or a Kubernetes Indexed Job, each process takes its share.
+
 The best-known flags of "vllm bench serve" are accepted too.`,
 		Example: `  tokgate measure --simulate
   tokgate measure --url http://localhost:8000 --concurrency 1,8,32 --input-tokens 512,4096 -o baseline.json
-  tokgate measure --url http://localhost:8000 --like baseline.json -o candidate.json`,
+  tokgate measure --url http://localhost:8000 --like baseline.json -o candidate.json
+  tokgate measure --url http://new:8000 --baseline-url http://old:8000 --budget 10m -o report
+  tokgate measure --url http://localhost:8000 --slo 'ttft_ms.p95<500,tpot_ms.p95<50'
+  srun --ntasks 4 tokgate measure --url http://gpu:8000 --concurrency 4096 --duration 5m -o shards`,
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
@@ -56,6 +69,11 @@ The best-known flags of "vllm bench serve" are accepted too.`,
 	o.sweep = sweepFlags(cmd)
 	flags.StringVarP(&o.output, "output", "o", "", "write the run to this `FILE`, into this folder, or to - (default run-TIME.json)")
 	flags.BoolVar(&o.force, "force", false, "replace an earlier run")
+	flags.StringVar(&o.slo, "slo", "", "search for the heaviest concurrency, or --rate, within these `LIMITS`, such as 'ttft_ms.p95<500'")
+	o.modeFlags = map[string][]string{
+		"baseline-url": flagsAdded(flags, func() { o.paired = pairedFlags(cmd) }),
+		"shard":        flagsAdded(flags, func() { o.shard = shardFlags(flags) }),
+	}
 	vllm := vllmFlags(flags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := vllm.translate(flags, o); err != nil {
@@ -85,12 +103,45 @@ func (o *measureOptions) run(ctx context.Context, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	name := fmt.Sprintf("run-%s-%04x.json", time.Now().Format("20060102-150405"), rand.N(1<<16))
-	return o.record(ctx, cmd, plan, experiment.InFolder(o.output, name),
-		func(session *measure.Session, save func(*schema.Results) error) (*schema.Results, []render.Block, error) {
-			results, err := session.Run(ctx, save)
-			return results, nil, err
-		})
+	if plan.Share, err = experiment.FindShare(o.shard.share, os.Getenv); err != nil {
+		return err
+	}
+	plan.Context = map[string]string{schema.ContextToolVersion: version()}
+	paired, sharded, searching := o.paired.baseline.urls != nil, plan.Share.Count > 0, cmd.Flags().Changed("slo")
+	for mode, chosen := range map[string]bool{"baseline-url": paired, "shard": sharded || o.shard.share != ""} {
+		if stray := slices.IndexFunc(o.modeFlags[mode], cmd.Flags().Changed); stray >= 0 && !chosen {
+			return fmt.Errorf("--%s applies only with --%s", o.modeFlags[mode][stray], mode)
+		}
+	}
+	switch {
+	case (paired && searching) || (sharded && (paired || searching)):
+		return errors.New("a live A/B test, a capacity search and shards cannot be combined")
+	case paired:
+		return o.runPaired(ctx, cmd, plan)
+	case searching:
+		return o.runSearch(ctx, cmd, plan)
+	case sharded:
+		return o.runShard(ctx, cmd, plan)
+	}
+	return o.record(ctx, cmd, plan, func(session *measure.Session, save func(*schema.Results) error) (*schema.Results, []render.Block, error) {
+		results, err := session.Run(ctx, save)
+		return results, nil, err
+	})
+}
+
+// flagsAdded returns the names of the flags that add defines. The set must not be sorted.
+func flagsAdded(flags *pflag.FlagSet, add func()) []string {
+	names := func() (all []string) {
+		flags.VisitAll(func(flag *pflag.Flag) { all = append(all, flag.Name) })
+		return all
+	}
+	known := len(names())
+	add()
+	return names()[known:]
+}
+
+func freshName(kind string) string {
+	return fmt.Sprintf("%s-%s-%04x", kind, time.Now().Format("20060102-150405"), rand.N(1<<16))
 }
 
 // open connects to a deployment, which stop lets go of. The side names it in the progress shown.
@@ -118,7 +169,8 @@ func (o *measureOptions) open(ctx context.Context, cmd *cobra.Command, server *s
 type procedure func(session *measure.Session, save func(*schema.Results) error) (results *schema.Results, answer []render.Block, err error)
 
 // record carries out a procedure, and shows what it measured even if it then failed.
-func (o *measureOptions) record(ctx context.Context, cmd *cobra.Command, plan measure.Plan, path string, carryOut procedure) error {
+func (o *measureOptions) record(ctx context.Context, cmd *cobra.Command, plan measure.Plan, carryOut procedure) error {
+	path := experiment.InFolder(o.output, freshName("run")+".json")
 	file, save := &experiment.RunFile{}, func(*schema.Results) error { return nil }
 	if path != "-" {
 		var err error
@@ -146,10 +198,14 @@ func (o *measureOptions) record(ctx context.Context, cmd *cobra.Command, plan me
 	summary := experiment.Summary(results)
 	summary.Lead = append(summary.Lead, answer...)
 	err = errors.Join(err, summary.WriteText(cmd.OutOrStdout(), textOptions(cmd)))
-	if file.Saved && file.Incomplete {
-		warn(cmd, "%s holds the repeats saved so far, and is marked incomplete", path)
-	} else if file.Saved {
-		warn(cmd, "wrote %s", path)
-	}
+	tellSaved(cmd, file)
 	return err
+}
+
+func tellSaved(cmd *cobra.Command, file *experiment.RunFile) {
+	if file.Saved && file.Incomplete {
+		warn(cmd, "%s holds the repeats saved so far, and is marked incomplete", file.Path)
+	} else if file.Saved {
+		warn(cmd, "wrote %s", file.Path)
+	}
 }

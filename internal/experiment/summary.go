@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tokgate/tokgate/analyze"
@@ -79,4 +80,23 @@ func table(results *schema.Results, shared schema.Labels, columns []column) rend
 		t.Rows = append(t.Rows, row)
 	}
 	return t
+}
+
+// Notice states the capacity in words.
+func (c Capacity) Notice() render.Notice {
+	load := func(point *schema.Point) string { return point.Labels.Only(schema.IsLoad).Describe() }
+	if c.Held == nil {
+		return render.Notice{Tone: render.Bad, Text: fmt.Sprintf("Even the lightest load fails: at %s, %s.", load(c.Broke), c.Reason)}
+	}
+	text := "Capacity: " + load(c.Held)
+	if throughput, ok := analyze.Mean(c.Held, schema.OutputTPS); ok {
+		text += ", giving " + schema.FormatValue(schema.OutputTPS, throughput.Mean)
+	}
+	text += fmt.Sprintf(" (mean of %s; %s in all). ", schema.Count(len(c.Held.Repeats), "repeat"), schema.Count(c.Probes, "probe"))
+	if c.Broke == nil {
+		return render.Notice{Tone: render.Warning,
+			Text: text + "No limit broke at the heaviest load tried, so it may be higher. Only a limit on TTFT or latency sees requests queue."}
+	}
+	next := c.Broke.Labels.Without(schema.Shared(c.Held.Labels, c.Broke.Labels).Names()...)
+	return render.Notice{Tone: render.Good, Text: text + fmt.Sprintf("At %s, %s.", next.Describe(), c.Reason)}
 }

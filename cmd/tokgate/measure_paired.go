@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokgate/tokgate/internal/config"
+	"github.com/tokgate/tokgate/internal/experiment"
+	"github.com/tokgate/tokgate/measure"
+)
+
+// pairedOptions are the flags of a live A/B test.
+type pairedOptions struct {
+	baseline   *serverOptions
+	budget     time.Duration
+	format     string
+	gate       *gateOptions
+	loadConfig func() (*config.File, error)
+}
+
+func pairedFlags(cmd *cobra.Command) *pairedOptions {
+	o := &pairedOptions{baseline: serverFlags(cmd.Flags(), "baseline-", "TOKGATE_BASELINE_API_KEY")}
+	cmd.Flags().Lookup("baseline-url").Usage = "alternate with the server at this `URL` until the difference is decided: a live A/B test"
+	cmd.Flags().DurationVar(&o.budget, "budget", 10*time.Minute, "end a live A/B test after this `TIME`")
+	choiceFlag(cmd, &o.format, "format", "how to print its verdict", "text", "markdown", "json", "junit")
+	o.gate, o.loadConfig = gateFlags(cmd), configFlag(cmd)
+	return o
+}
+
+func (o *measureOptions) runPaired(ctx context.Context, cmd *cobra.Command, plan measure.Plan) error {
+	baseline := o.paired.baseline
+	baseline.model, baseline.labels = cmp.Or(baseline.model, o.server.model), slices.Concat(o.server.labels, baseline.labels)
+	switch {
+	case o.paired.budget <= 0:
+		return errors.New("--budget must be above zero")
+	case o.output == "-":
+		return errors.New("a live A/B test writes a folder; give its name with -o")
+	case slices.Equal(baseline.urls, o.server.urls) && baseline.model == o.server.model && !strings.HasPrefix(baseline.urls[0], experiment.Simulated):
+		return errors.New("--baseline-url is the same server as --url, and would find each prompt in its cache")
+	}
+	cfg, err := o.paired.loadConfig()
+	if err != nil {
+		return err
+	}
+	test := experiment.Paired{Budget: o.paired.budget, Note: o.display.Note}
+	if test.Policy, err = o.paired.gate.policy(cfg); err != nil {
+		return err
+	}
+	if !cmd.Flags().Changed("repeats") {
+		plan.Sweep.Repeats = experiment.DefaultRounds
+	}
+	folder := cmp.Or(o.output, freshName("ab"))
+	names, servers := [...]string{"baseline", "candidate"}, [...]*serverOptions{baseline, o.server}
+	var files [2]*experiment.RunFile
+	for side, name := range names {
+		if files[side], err = experiment.ClaimFile(filepath.Join(folder, name+".json"), o.force); err != nil {
+			return err
+		}
+		test.Save[side] = files[side].Save
+	}
+	for side, name := range names {
+		session, stop, err := o.open(ctx, cmd, servers[side], name, plan)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		test.Sessions[side] = session
+	}
+	result, err := test.Run(ctx)
+	o.display.Clear()
+	for _, file := range files {
+		tellSaved(cmd, file)
+	}
+	if err != nil {
+		return err
+	}
+	return verdictOutput{format: o.paired.format, folder: folder}.deliver(cmd, result)
+}

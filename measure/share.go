@@ -1,0 +1,70 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A Share is one process's part in a load that several apply together. Their
+// runs become one through schema.MergeShards.
+type Share struct {
+	// Index counts from 0, and is less than Count.
+	Index, Count int
+	Timetable    Timetable
+}
+
+// A Timetable says when the next warm-up or repeat starts, given when this shard
+// can be ready. It gives every shard the same time, and the same name of their group.
+type Timetable func(ctx context.Context, ready time.Time) (start time.Time, group string, err error)
+
+// of returns this shard's part of a sized load, which is zero if it has none.
+// Requests and rate follow the users, so that the shards finish together.
+func (s Share) of(load schema.Load) schema.Load {
+	if s.Count == 1 {
+		return load
+	}
+	places := cmp.Or(load.Concurrency, s.Count)
+	from, to := places*s.Index/s.Count, places*(s.Index+1)/s.Count
+	part := load
+	part.Concurrency = load.Concurrency * (to - from) / places
+	part.Requests = load.Requests*to/places - load.Requests*from/places
+	part.Rate = load.Rate * float64(to-from) / float64(places)
+	if to == from || (load.Requests > 0 && part.Requests == 0) {
+		return schema.Load{}
+	}
+	return part
+}
+
+// phase staggers the shards' first arrivals, as a share of the gap between one shard's.
+func (s Share) phase() float64 { return float64(s.Index) / float64(s.Count) }
+
+// awaitStart runs prepare, which opens so many connections, just before the timetable's next start, and waits for that.
+func (s *Session) awaitStart(ctx context.Context, connections int, prepare func() error) error {
+	if s.share.Timetable == nil {
+		return prepare()
+	}
+	server, began := s.replicas[0], time.Now()
+	if conn, err := server.dial(ctx); err == nil {
+		_ = conn.Close()
+	}
+	lead := time.Second + time.Since(began)*time.Duration(2*connections/server.parallelDials())
+	start, group, err := s.share.Timetable(ctx, time.Now().Add(lead))
+	if err != nil {
+		return err
+	}
+	s.run.Shard = &schema.Shard{Group: group, Index: s.share.Index, Count: s.share.Count}
+	if err := sleepUntil(ctx, start.Add(-lead)); err != nil {
+		return err
+	}
+	if err := prepare(); err != nil {
+		return err
+	}
+	if late := time.Since(start); late > schema.LatestStart {
+		return fmt.Errorf("%s is late by %v for the start at %s", s.run.Shard, late.Round(time.Millisecond), start.UTC().Format(time.RFC3339))
+	}
+	return sleepUntil(ctx, start)
+}
