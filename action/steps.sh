@@ -32,7 +32,7 @@ fetch_history() {
 step_build() {
   local bin="$RUNNER_TEMP/tokgate-bin"
   mkdir -p "$bin"
-  CGO_ENABLED=0 GOWORK=off go build -C "$GITHUB_ACTION_PATH" -trimpath -o "$bin/" ./cmd/tokgate
+  GOWORK=off go build -C "$GITHUB_ACTION_PATH" -o "$bin/" ./cmd/tokgate
   echo "$bin" >>"$GITHUB_PATH"
 }
 

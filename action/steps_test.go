@@ -1,0 +1,201 @@
+package action_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+)
+
+func git(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	command := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	command.Dir, command.Env = dir, cleanEnvironment()
+	out, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func newRemote(t *testing.T) string {
+	remote := t.TempDir()
+	git(t, remote, "init", "--bare", "--initial-branch=main")
+	first := clone(t, remote)
+	git(t, first, "commit", "--allow-empty", "-m", "start")
+	git(t, first, "push", "origin", "HEAD:main")
+	return remote
+}
+
+func clone(t *testing.T, remote string) string {
+	dir := t.TempDir()
+	git(t, dir, "clone", remote, ".")
+	return dir
+}
+
+func writeRun(dir, name string, throughput float64) string {
+	must(0, os.WriteFile(filepath.Join(dir, name), fmt.Appendf(nil,
+		`{"tokgate":1,"runs":[{"id":"%v"}],"points":[{"labels":{"concurrency":"8"},"repeats":[{"run":"%[1]v","metrics":{"output_tps":%[1]v}}]}]}`,
+		throughput), 0o600))
+	return name
+}
+
+// pullRequest returns the environment of a pull request's job, whose API answers a new comment with a status.
+func pullRequest(t *testing.T, status int) (env []string, posted chan string) {
+	posted = make(chan string, 10)
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.Method + " " + r.URL.Path {
+		case "GET /repos/acme/serve/issues/7/comments":
+			fmt.Fprint(w, "[]")
+		case "POST /repos/acme/serve/issues/7/comments":
+			posted <- string(must(io.ReadAll(r.Body)))
+			w.WriteHeader(status)
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	t.Cleanup(api.Close)
+	event := filepath.Join(t.TempDir(), "event.json")
+	must(0, os.WriteFile(event, []byte(`{"pull_request":{"number":7,"head":{"sha":"feedface"},"base":{"sha":"baseba11","ref":"main"}}}`), 0o600))
+	return []string{"GITHUB_API_URL=" + api.URL, "GITHUB_REPOSITORY=acme/serve", "GITHUB_EVENT_PATH=" + event}, posted
+}
+
+func (o outcome) want(t *testing.T, status int, inLog ...string) outcome {
+	t.Helper()
+	if o.status != status || slices.ContainsFunc(inLog, func(text string) bool { return !strings.Contains(o.log, text) }) {
+		t.Errorf("status %d, want %d with %q in the log:\n%s", o.status, status, inLog, o.log)
+	}
+	return o
+}
+
+func TestSteps(t *testing.T) {
+	for _, tool := range []string{"bash", "git", "tar"} {
+		if _, err := exec.LookPath(tool); err != nil || runtime.GOOS == "windows" {
+			t.Skip("the action's steps need bash, git and tar on Linux or macOS")
+		}
+	}
+	bin := job{checkout: t.TempDir()}.run(t).want(t, 0).bin
+	type inputs = map[string]string
+
+	t.Run("a regression is uploaded and posted before it fails", func(t *testing.T) {
+		dir := t.TempDir()
+		env, posted := pullRequest(t, http.StatusCreated)
+		got := job{dir, inputs{"baseline": writeRun(dir, "old", 1000), "candidate": writeRun(dir, "new", 700)}, env, bin}.run(t).want(t, 1, "::error ")
+		if !slices.Equal(got.ran, []string{"Compare", "Upload the report", "Comment", "Give the verdict"}) || len(posted) != 1 {
+			t.Fatalf("ran %q, and posted %d comments", got.ran, len(posted))
+		}
+		for _, text := range []string{<-posted, got.summary} {
+			if !strings.Contains(text, "FAIL") || !strings.Contains(text, "feedface") || !strings.Contains(text, "baseba11") {
+				t.Errorf("the verdict or a commit is missing from:\n%s", text)
+			}
+		}
+	})
+
+	t.Run("a refused comment changes no verdict", func(t *testing.T) {
+		dir := t.TempDir()
+		env, _ := pullRequest(t, http.StatusForbidden)
+		job{dir, inputs{"baseline": writeRun(dir, "old", 1000), "candidate": writeRun(dir, "new", 999)}, env, bin}.run(t).want(t, 0, "read-only")
+	})
+
+	t.Run("no input is read as shell", func(t *testing.T) {
+		dir := t.TempDir()
+		const trap = `-x"'; touch trapped; $(touch trapped) ` + "`touch trapped`"
+		sound := func() inputs {
+			return inputs{"baseline": writeRun(dir, trap+" old", 1000), "candidate": writeRun(dir, trap, 700), "args": "  --threshold\r\n\n50%\n"}
+		}
+		job{dir, sound(), nil, bin}.run(t).want(t, 0)
+		git(t, dir, "clone", newRemote(t), "checkout")
+		dir = filepath.Join(dir, "checkout")
+		for name := range readAction().Inputs {
+			hostile := sound()
+			hostile["baseline"], hostile["allow"], hostile["record"], hostile[name] = "", "no-baseline", "true", trap
+			job{dir, hostile, nil, bin}.run(t)
+		}
+		if _, err := os.Stat(filepath.Join(dir, "trapped")); err == nil {
+			t.Error("an input ran a command")
+		}
+	})
+
+	t.Run("from day one to an accepted slowdown", func(t *testing.T) {
+		remote := newRemote(t)
+		use := func(throughput float64, env []string, more inputs) outcome {
+			dir := clone(t, remote)
+			more["candidate"] = writeRun(dir, "results.json", throughput)
+			return job{dir, more, env, bin}.run(t)
+		}
+		onMain := []string{"GITHUB_REF_NAME=main"}
+		pull, _ := pullRequest(t, http.StatusCreated)
+		use(1000, pull, inputs{}).want(t, 2, "tokgate record")
+		use(1000, pull, inputs{"allow": "missing, no-baseline"}).want(t, 0, "NOT JUDGED")
+
+		var nights sync.WaitGroup
+		for i := range 3 {
+			nights.Go(func() { use(1000+float64(i), onMain, inputs{"allow": "no-baseline", "record": "true"}).want(t, 0) })
+		}
+		nights.Wait()
+		if files := strings.Fields(git(t, remote, "ls-tree", "-r", "--name-only", "tokgate-history")); len(files) != 3 {
+			t.Errorf("three racing jobs left %q", files)
+		}
+		use(999, pull, inputs{}).want(t, 0, "PASS")
+		use(800, pull, inputs{}).want(t, 1, "history")
+		use(801, onMain, inputs{"record": "true", "accept": "safer sampling"}).want(t, 0, "FAIL")
+		use(800, pull, inputs{}).want(t, 0, "PASS")
+	})
+
+	t.Run("a history that cannot be fetched is not an empty one", func(t *testing.T) {
+		dir := clone(t, newRemote(t))
+		git(t, dir, "remote", "set-url", "origin", filepath.Join(dir, "gone"))
+		if got := (job{dir, inputs{"candidate": writeRun(dir, "new", 1), "allow": "no-baseline"}, nil, bin}).run(t); got.status == 0 {
+			t.Errorf("the job passed:\n%s", got.log)
+		}
+	})
+}
+
+func TestNoScriptHoldsAnExpression(t *testing.T) {
+	for _, s := range readAction().Runs.Steps {
+		if strings.Contains(s.Run, "${{") {
+			t.Errorf("%s: an expression in a script is read as shell", s.Name)
+		}
+	}
+}
+
+func TestRecipesUseOnlyTheActionsInputs(t *testing.T) {
+	uses := 0
+	for _, path := range must(filepath.Glob("../recipes/github/*.yml")) {
+		var workflow struct {
+			Jobs map[string]struct {
+				Steps []struct {
+					Uses string
+					With map[string]any
+				}
+			}
+		}
+		must(0, yaml.Unmarshal(must(os.ReadFile(path)), &workflow))
+		for _, j := range workflow.Jobs {
+			for _, s := range j.Steps {
+				if !strings.Contains(s.Uses, "/tokgate@") {
+					continue
+				}
+				uses++
+				for name := range s.With {
+					if _, known := readAction().Inputs[name]; !known {
+						t.Errorf("%s: action.yml has no input %q", path, name)
+					}
+				}
+			}
+		}
+	}
+	if uses == 0 {
+		t.Error("no recipe uses the action")
+	}
+}
