@@ -70,8 +70,8 @@ step_record() {
   local line flags=("--history=$HISTORY" "--accept=$ACCEPT") takes_value=false
   # The runs must be read as they were for the comparison.
   while read -r line; do
-    if $takes_value || [[ $line =~ ^--(label|config|mapping)(=|$) ]]; then flags+=("$line"); fi
-    if [[ $line =~ ^--(label|config|mapping)$ ]]; then takes_value=true; else takes_value=false; fi
+    if $takes_value || [[ $line =~ ^--(label|path-labels|config|mapping|ignore-label)(=|$) ]]; then flags+=("$line"); fi
+    if [[ $line =~ ^--(label|path-labels|config|mapping|ignore-label)$ ]]; then takes_value=true; else takes_value=false; fi
   done < <(extra_arguments)
   tokgate record "${flags[@]}" -- "$CANDIDATE"
   if [[ -n $HISTORY_BRANCH ]]; then push_history; fi

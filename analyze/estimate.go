@@ -7,6 +7,7 @@ package analyze
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -81,7 +82,22 @@ func squaredError(point *schema.Point, metric string, mean float64) (variance fl
 	return 0, 0
 }
 
+// usualQuantiles are worked out once, since each takes microseconds and every cell of a report needs one.
+var usualQuantiles = sync.OnceValue(func() (quantiles [32]float64) {
+	for i := range quantiles {
+		quantiles[i] = studentQuantile(i + 1)
+	}
+	return quantiles
+})
+
 func student95(freedom int) float64 {
+	if usual := usualQuantiles(); freedom <= len(usual) {
+		return usual[freedom-1]
+	}
+	return studentQuantile(freedom)
+}
+
+func studentQuantile(freedom int) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: float64(freedom)}.Quantile(0.975)
 }
 

@@ -20,7 +20,9 @@ func edited(points []schema.Point, edit func(*schema.Point)) []schema.Point {
 }
 
 func counted(requests int, tokens float64) func(*schema.Point) {
-	return func(p *schema.Point) { p.Repeats[0].Succeeded, p.Repeats[0].OutputTokens = requests, float64(requests)*tokens }
+	return func(p *schema.Point) {
+		p.Repeats[0].Succeeded, p.Repeats[0].OutputTokens = requests, float64(requests)*tokens
+	}
 }
 
 func TestFindings(t *testing.T) {

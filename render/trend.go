@@ -2,9 +2,7 @@ package render
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -14,25 +12,18 @@ import (
 
 // Trend builds the report of a history: where it changed, a chart of each series, and then the detail.
 func Trend(trend *history.Trend) *Document {
-	const mostChangesInLead = 20
 	view := trendView{trend}
-	shown := trend.Changes[:min(len(trend.Changes), mostChangesInLead)]
 	document := &Document{
 		Title: "Trend over " + schema.Count(len(trend.Runs), "run"), Headline: view.headline(),
-		Files: []File{{Name: "trend.json", Title: "The trend as JSON", Write: func(w io.Writer) error { return json.NewEncoder(w).Encode(trend) }}},
+		Files: []File{{Name: "trend.json", Title: "The trend as JSON", Write: trend.Encode}},
 	}
 	if slices.ContainsFunc(trend.Runs, func(run history.Run) bool { return run.Simulated }) {
 		document.Lead = append(document.Lead, Notice{Warning, "Simulated: some of these figures do not come from a real server."})
 	}
-	document.Lead = append(document.Lead, view.facts(), view.changes(shown))
-	var rest Table
-	if len(shown) < len(trend.Changes) {
-		rest = view.changes(trend.Changes[len(shown):])
-	}
+	document.Lead = append(document.Lead, view.facts(), view.changes())
 	document.Sections = []Section{
 		{Title: "Run by run", Blocks: view.charts()},
 		{Title: "Accepted changes", Blocks: []Block{view.accepted()}},
-		{Title: schema.Count(len(rest.Rows), "smaller change"), Appendix: true, Blocks: []Block{rest}},
 		{Title: "Every series", Appendix: true, Blocks: []Block{view.series()}},
 		{Title: "How changes are found", Appendix: true, Blocks: []Block{Paragraph(fmt.Sprintf(
 			"Each series is fitted, on a logarithmic scale, with flat levels and straight drifts. A level takes at least %d runs, "+
@@ -41,6 +32,17 @@ func Trend(trend *history.Trend) *Document {
 			history.ShortestLevel, schema.FormatPercent(trend.Threshold)))}},
 	}
 	return document
+}
+
+// TrendPage is Trend followed by the report of the latest results, whose title and look it takes.
+func TrendPage(trend *history.Trend, latest *Report) *Document {
+	page, report := Trend(trend), latest.Document()
+	page.Title, page.Brand = cmp.Or(latest.options.Title, page.Title), report.Brand
+	page.Files = append(page.Files, report.Files...)
+	appendices := slices.IndexFunc(page.Sections, func(section Section) bool { return section.Appendix })
+	opening := Section{Title: "Latest results", Blocks: append([]Block{Paragraph(report.Headline)}, report.Lead...)}
+	page.Sections = slices.Insert(page.Sections, appendices, append([]Section{opening}, report.Sections...)...)
+	return page
 }
 
 type trendView struct{ *history.Trend }
@@ -107,9 +109,9 @@ func (v trendView) facts() Facts {
 	}, func(fact Fact) bool { return fact.Value == "" })
 }
 
-func (v trendView) changes(changes []history.Change) Table {
-	table := Table{Columns: []string{"point", "metric", "from", "to", "change", "95% bounds", "kind", "between", "on", "note"}}
-	for _, change := range changes {
+func (v trendView) changes() Table {
+	table := Table{Brief: 20, Columns: []string{"point", "metric", "from", "to", "change", "95% bounds", "kind", "between", "on", "note"}}
+	for _, change := range v.Changes {
 		kind := Verdict(change.Kind+", better", Good)
 		if change.Worse {
 			kind = Verdict(change.Kind+", worse", Bad)

@@ -77,7 +77,7 @@ func (f *Folder) Baseline(candidate *schema.Results, query Query) (*Baseline, er
 		if len(tracks) == 0 {
 			return nil, fmt.Errorf("%w: no earlier run in %s has any of the candidate's points", ErrEmpty, f.dir)
 		}
-		baseline.Results = pool(tracks, runs)
+		baseline.Results = pool(tracks, runs, query.Ignore)
 		return baseline, nil
 	}
 }
@@ -164,7 +164,7 @@ func likeness(a, b schema.Labels) int {
 }
 
 // pool makes one point of each track's runs since its last change.
-func pool(tracks []*track, runs []*schema.Results) *schema.Results {
+func pool(tracks []*track, runs []*schema.Results, ignored []string) *schema.Results {
 	for _, t := range tracks {
 		t.visits = sinceAccepted(t.visits, runs)
 	}
@@ -189,7 +189,7 @@ func pool(tracks []*track, runs []*schema.Results) *schema.Results {
 	pooled, used := &schema.Results{}, map[int]bool{}
 	for _, t := range tracks {
 		latest := t.visits[len(t.visits)-1].point
-		point := schema.Point{Labels: latest.Labels, Definitions: latest.Definitions}
+		point := schema.Point{Labels: latest.Labels.Without(ignored...), Definitions: latest.Definitions}
 		for _, v := range t.visits[max(len(t.visits)-recentRuns, 0):] {
 			if v.run >= since[t] {
 				point.Repeats, used[v.run] = append(point.Repeats, v.point.Repeats...), true
@@ -197,10 +197,16 @@ func pool(tracks []*track, runs []*schema.Results) *schema.Results {
 		}
 		pooled.Points = append(pooled.Points, point)
 	}
-	for _, run := range slices.Sorted(maps.Keys(used)) {
-		pooled.Runs = append(pooled.Runs, runs[run].Runs[0])
-	}
+	pooled.Runs = runsAt(used, runs)
 	return pooled
+}
+
+func runsAt(indexes map[int]bool, runs []*schema.Results) []schema.Run {
+	var picked []schema.Run
+	for _, i := range slices.Sorted(maps.Keys(indexes)) {
+		picked = append(picked, runs[i].Runs[0])
+	}
+	return picked
 }
 
 // sinceAccepted starts at the last accepted run, or at the first of several accepted together.

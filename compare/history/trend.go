@@ -2,8 +2,10 @@ package history
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"slices"
@@ -21,7 +23,9 @@ const ShortestLevel = 3
 
 // TrendOptions narrow a trend. The zero value follows every point's throughput, TTFT and TPOT.
 type TrendOptions struct {
-	Filter  schema.Selector
+	Filter schema.Selector
+	// Ignore names labels that do not tell points apart.
+	Ignore  []string
 	Metrics []string
 	// Threshold is the smallest change told, or 0 for DefaultThreshold.
 	Threshold float64
@@ -37,7 +41,12 @@ type Trend struct {
 	Series  []Series `json:"series"`
 	// Runs are oldest first. Other fields refer to them by index.
 	Runs []Run `json:"runs"`
+	// Latest has each point as it was last measured, unless that was over a week before the last run.
+	Latest *schema.Results `json:"-"`
 }
+
+// Encode writes the trend as JSON.
+func (t *Trend) Encode(w io.Writer) error { return json.NewEncoder(w).Encode(t) }
 
 // A Run places one run in time.
 type Run struct {
@@ -98,7 +107,7 @@ type Change struct {
 
 // FindTrend looks for shifts and drifts in runs such as Split and Folder.Runs return.
 func FindTrend(runs []*schema.Results, options TrendOptions) (*Trend, error) {
-	tracks := tracksOf(schema.GroupByWork(runs...), nil)
+	tracks := tracksOf(schema.GroupByWork(runs...), options.Ignore)
 	all := &schema.Results{}
 	for _, t := range tracks {
 		all.Points = append(all.Points, schema.Point{Labels: t.labels})
@@ -114,7 +123,7 @@ func FindTrend(runs []*schema.Results, options TrendOptions) (*Trend, error) {
 		return nil, err
 	}
 
-	trend := &Trend{Threshold: cmp.Or(options.Threshold, DefaultThreshold), Changes: []Change{}}
+	trend := &Trend{Threshold: cmp.Or(options.Threshold, DefaultThreshold), Changes: []Change{}, Latest: latest(tracks, runs, options.Ignore)}
 	for _, run := range runs {
 		context := run.Runs[0].Context
 		trend.Runs = append(trend.Runs, Run{context[schema.ContextCommit], context[schema.ContextTime],
@@ -135,6 +144,21 @@ func FindTrend(runs []*schema.Results, options TrendOptions) (*Trend, error) {
 		return cmp.Compare(math.Abs(math.Log1p(b.Change)), math.Abs(math.Log1p(a.Change)))
 	})
 	return trend, nil
+}
+
+func latest(tracks []*track, runs []*schema.Results, ignored []string) *schema.Results {
+	results, used := &schema.Results{}, map[int]bool{}
+	retired := timeOf(&runs[len(runs)-1].Runs[0]).AddDate(0, 0, -7)
+	for _, t := range tracks {
+		last := t.visits[len(t.visits)-1]
+		if when := timeOf(&runs[last.run].Runs[0]); when.IsZero() || !when.Before(retired) {
+			point := *last.point
+			point.Labels = point.Labels.Without(ignored...)
+			results.Points, used[last.run] = append(results.Points, point), true
+		}
+	}
+	results.Runs = runsAt(used, runs)
+	return results
 }
 
 func checkSignals(signals []*signal, metrics []string) error {

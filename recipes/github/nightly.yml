@@ -31,7 +31,7 @@ jobs:
           comment: false
       # A night that regressed is published too.
       - if: ${{ !cancelled() && steps.tokgate.outputs.history != '' }}
-        run: tokgate trend "$HISTORY" --latest -o site
+        run: tokgate trend "$HISTORY" -o site
         env:
           HISTORY: ${{ steps.tokgate.outputs.history }}
       - id: page

@@ -49,7 +49,7 @@ record:
     - git -C history add --all
     - git -C history -c user.name=tokgate -c user.email=tokgate@example.com commit --quiet --allow-empty -m "Record benchmark results"
     - git -C history push --quiet -o ci.skip "$CI_SERVER_PROTOCOL://tokgate:$HISTORY_TOKEN@$CI_SERVER_HOST:$CI_SERVER_PORT/$CI_PROJECT_PATH.git" HEAD:tokgate-history
-    - tokgate trend history --latest -o public
+    - tokgate trend history -o public
   artifacts:
     paths: [public]
 
