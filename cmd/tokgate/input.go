@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokgate/tokgate/ingest"
+	"github.com/tokgate/tokgate/internal/config"
+	"github.com/tokgate/tokgate/internal/plain"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// inputOptions are the flags of every command that reads results.
+type inputOptions struct {
+	labels, patterns, filters, ignored []string
+	mapping                            string
+}
+
+func inputFlags(cmd *cobra.Command) *inputOptions {
+	o := &inputOptions{}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&o.labels, "label", nil, "give every point a label, as `NAME=VALUE`")
+	flags.StringArrayVar(&o.patterns, "path-labels", nil, "take labels from paths that end like this `PATTERN`: '{engine}/c{concurrency}.json'")
+	flags.StringVar(&o.mapping, "mapping", "", "read home-made files with the mapping in this `FILE`")
+	flags.StringArrayVar(&o.filters, "filter", nil, "keep only the points with `LABEL=VALUE`; also !=, <, <=, > and >=")
+	flags.StringSliceVar(&o.ignored, "ignore-label", nil, "drop a `LABEL`, so that points which differ only in it are repeats")
+	_ = cmd.MarkFlagFilename("mapping", "yaml", "yml")
+	return o
+}
+
+// read returns one set of results for each list of paths.
+func (o *inputOptions) read(cmd *cobra.Command, cfg *config.File, sides ...[]string) ([]*schema.Results, error) {
+	loader, err := o.loader(cmd, cfg)
+	if err != nil {
+		return nil, err
+	}
+	return loader.Sides(sides...)
+}
+
+// readSeries keeps paths with the same labels apart, as series.
+func (o *inputOptions) readSeries(cmd *cobra.Command, cfg *config.File, paths []string) (*schema.Results, error) {
+	loader, err := o.loader(cmd, cfg)
+	if err != nil {
+		return nil, err
+	}
+	return loader.Series(paths...)
+}
+
+func (o *inputOptions) loader(cmd *cobra.Command, cfg *config.File) (*ingest.Loader, error) {
+	rules, err := cfg.Rules()
+	if err != nil {
+		return nil, err
+	}
+	loader := &ingest.Loader{Stdin: cmd.InOrStdin(), Notify: func(notice string) { warn(cmd, "%s", plain.Line(notice)) }}
+	for _, text := range o.patterns {
+		pattern, err := ingest.ParsePattern(text)
+		if err != nil {
+			return nil, fmt.Errorf("--path-labels: %w", err)
+		}
+		rules, loader.Required = append(rules, ingest.Rule{Pattern: pattern}), append(loader.Required, pattern)
+	}
+	given := ingest.Options{Labels: schema.Labels{}}
+	for _, text := range o.labels {
+		name, value, err := ingest.ParseLabel(text)
+		if err != nil {
+			return nil, fmt.Errorf("--label: %w", err)
+		}
+		given.Labels[name] = value
+	}
+	if o.mapping != "" {
+		if given.Mapping, err = config.LoadMapping(o.mapping); err != nil {
+			return nil, fmt.Errorf("--mapping: %w", err)
+		}
+	}
+	if loader.Filter, err = schema.ParseSelector(strings.Join(o.filters, ",")); err != nil {
+		return nil, fmt.Errorf("--filter: %w", err)
+	}
+	for _, name := range o.ignored {
+		loader.Ignore = append(loader.Ignore, strings.ToLower(strings.TrimSpace(name)))
+	}
+	loader.Rules = append(rules, ingest.Rule{Options: given})
+	return loader, nil
+}

@@ -1,0 +1,146 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A document is a file taken apart by syntax, before any format is known.
+type document struct {
+	values []node // the JSON values, wherever they stood
+	// The rest is empty for a file of JSON alone.
+	lines  []string // without terminal codes, timestamps and JSON
+	tables []*table
+	scopes []scope
+}
+
+func parse(data []byte) (*document, error) {
+	text := viewOf(data)
+	if strings.HasPrefix(strings.TrimSpace(text), schema.ReportMark) {
+		return nil, fmt.Errorf("%w: it is a report that tokgate wrote", ErrNoResult)
+	}
+	if startsJSON(strings.TrimSpace(text)) {
+		values, end, err := newJSONReader(data).readValues(0)
+		switch {
+		case err == nil && end == len(data):
+			return &document{values: values}, nil
+		case err != nil && !isFatal(err) && !looksMeasured(text):
+			return nil, fmt.Errorf("%w: it is neither sound JSON nor about a benchmark", ErrNoResult)
+		case err != nil:
+			return nil, err
+		}
+	}
+	lines, err := cleanLines(text)
+	if err != nil {
+		return nil, err
+	}
+	doc := &document{lines: lines}
+	if err := doc.liftJSON(); err != nil {
+		return nil, err
+	}
+	doc.scopes = findScopes(lines)
+	doc.tables, err = findTables(lines)
+	return doc, err
+}
+
+func isFatal(err error) bool {
+	return errors.Is(err, errCutOff) || errors.Is(err, errTooDeep) || errors.Is(err, errTooManyValues)
+}
+
+// looksMeasured reports whether text begins with the words of a benchmark.
+func looksMeasured(text string) bool {
+	return containsAny(strings.ToLower(text[:min(len(text), 64<<10)]),
+		"ttft", "tpot", "throughput", "latency", "tok/s", "tok_s", "t/s", "tps", "_ts", "tokens", "tokgate", "per_sec")
+}
+
+func containsAny(text string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// timestampPattern matches what CI runners and log collectors put before each line.
+var timestampPattern = sync.OnceValue(func() *regexp.Regexp {
+	const date, clock = `\d{4}[-/]\d\d[-/]\d\d[T ]`, `\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`
+	return regexp.MustCompile(`^(?:(?:[^\t]+\t[^\t]+\t)?` + date + clock + `(?: \d\d[OE]\+?)?|\[(?:` + date + `)?` + clock + `\]|` +
+		clock + `)(?: |$)`)
+})
+
+// cleanLines returns the lines as a terminal would have shown them.
+func cleanLines(text string) ([]string, error) {
+	separator := "\n"
+	if !strings.Contains(strings.TrimSpace(text), "\n") {
+		separator = "\r"
+	}
+	if strings.Count(text, separator) > maxLines {
+		return nil, fmt.Errorf("over the limit of %d lines", maxLines)
+	}
+	lines := strings.Split(text, separator)
+	for i, line := range lines {
+		line = withoutTimestamp(strings.TrimPrefix(strings.TrimRight(line, "\r\n\x1a"), "\ufeff"))
+		line = line[strings.LastIndexByte(line, '\r')+1:]
+		if strings.Contains(line, "\x1b") {
+			line = withoutTimestamp(ansi.Strip(line))
+		}
+		lines[i] = line
+	}
+	return lines, nil
+}
+
+func withoutTimestamp(line string) string {
+	head := line[:min(len(line), 200)]
+	if colon := strings.IndexByte(head, ':'); colon < 2 || !isDigit(head[colon-1]) {
+		return line
+	}
+	rest := line[len(timestampPattern().FindString(head)):]
+	if strings.Count(rest, "|") > 0 && strings.HasPrefix(rest, "| ") && !strings.HasSuffix(strings.TrimSpace(rest), "|") {
+		return line // a table's first cell
+	}
+	return rest
+}
+
+// liftJSON moves the JSON values that begin a line out of the lines. Broken JSON
+// is an error if it looks like a result, unless it is an example in Markdown.
+func (d *document) liftJSON() error {
+	var reader *jsonReader
+	offset, resume, fenced := 0, 0, false
+	for i, line := range d.lines {
+		start := offset
+		offset += len(line) + 1
+		trimmed := strings.TrimSpace(line)
+		switch {
+		case start < resume:
+			d.lines[i] = ""
+		case isFence(trimmed):
+			fenced = !fenced
+		case startsJSON(trimmed):
+			if reader == nil {
+				reader = newJSONReader([]byte(strings.Join(d.lines, "\n")))
+			}
+			values, end, err := reader.readValues(start)
+			if err != nil && !fenced && (errors.Is(err, errTooManyValues) || looksMeasured(reader.text[reader.start:end])) {
+				return err
+			}
+			d.values = append(d.values, values...)
+			d.lines[i], resume = "", start+len(strings.TrimRight(reader.text[start:end], " \t\n"))
+		case len(d.values) > 0 && !fenced && strings.HasSuffix(trimmed, "}") && strings.Contains(line, `":`) &&
+			!strings.Contains(line, "{") && looksMeasured(line):
+			return errorAt(int32(i+1), "broken JSON: this line lacks its beginning")
+		}
+	}
+	return nil
+}
+
+func isFence(trimmed string) bool {
+	return strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~")
+}

@@ -1,0 +1,54 @@
+package ingest
+
+import (
+	"bytes"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// storedFormat is tokgate's own, where it stands among other values or another program has rewritten it.
+var storedFormat = format{
+	name: "tokgate",
+	claims: func(record *node) bool {
+		return record.text != "" && (record.has("tokgate") || record.has("verdict", "rows"))
+	},
+	fields: fields{{"tokgate", "(the format's version)"}, {"runs", "(the runs)"}, {"points", "(the points)"}},
+	read: func(r *reader, _ *draft, record *node) {
+		if record.has("verdict") {
+			r.refusal = errorAt(0, "%w: it is a comparison that tokgate wrote", ErrNoResult)
+			return
+		}
+		results, err := schema.Decode([]byte(record.text))
+		if err != nil {
+			r.fail(record.line, "%w", err)
+			return
+		}
+		r.addStored(results)
+	},
+}
+
+// decodeStored reads a sound file as tokgate wrote it, in one pass. It leaves any other to storedFormat.
+func decodeStored(data []byte) *schema.Results {
+	rest, isObject := bytes.CutPrefix(bytes.TrimSpace(data), []byte("{"))
+	if !isObject || !bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"tokgate"`)) {
+		return nil
+	}
+	results, _ := schema.Decode(data)
+	return results
+}
+
+func (r *reader) addStored(results *schema.Results) {
+	for i := range results.Runs {
+		run := &results.Runs[i]
+		if run.Context == nil {
+			run.Context = map[string]string{}
+		}
+		if run.Context[schema.ContextSource] == "" {
+			run.Context[schema.ContextSource] = r.file.Name
+		}
+	}
+	if len(r.file.Fields) == 0 {
+		r.file.Fields = []Field{{"tokgate", "points", "(the points)"}}
+	}
+	r.stored = append(r.stored, results)
+}

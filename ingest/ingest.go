@@ -1,0 +1,112 @@
+// Package ingest reads benchmark results, whichever tool wrote them, into the schema.
+//
+// It has two layers. The syntax readers (JSON, tables, blocks in a log) yield
+// records with positions; each format is then a table from field to label or
+// metric, and a few lines for its quirks. Formats are recognised by content, and
+// a unit is never guessed.
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// Limits on input, set above real use. Past one, reading stops with an error.
+const (
+	maxBytes   = 512 << 20 // of one file, after decompression
+	maxDepth   = 64        // of JSON values and of folders
+	maxValues  = 8_000_000 // JSON values (a list of numbers is one) or table cells in one file
+	maxLines   = 4_000_000
+	maxColumns = 2_000
+	maxFields  = 20_000 // distinct field names in one file
+	maxLabels  = 100    // of one point
+	maxRecords = 250_000
+	maxFiles   = 50_000 // in one folder, with its subfolders
+)
+
+// ErrNoResult is wrapped by the error for a file that is not broken, but yields
+// no result. In a folder, such a file is passed over.
+var ErrNoResult = errors.New("holds no result")
+
+// An Error says where a file could not be read.
+type Error struct {
+	File string
+	Line int // 0 if the fault has no one place
+	Err  error
+}
+
+func (e *Error) Error() string {
+	if e.Line > 0 {
+		return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+	}
+	return fmt.Sprintf("%s: %v", e.File, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func errorAt(line int32, format string, args ...any) error {
+	return &Error{Line: int(line), Err: fmt.Errorf(format, args...)}
+}
+
+func inFile(name string, err error) error {
+	if placed, ok := errors.AsType[*Error](err); ok {
+		return &Error{name, placed.Line, placed.Err}
+	}
+	return &Error{File: name, Err: err}
+}
+
+// A File is what one input held, and how it was understood.
+type File struct {
+	Name    string
+	Results *schema.Results
+	// Fields says where each field went, in the order first met.
+	Fields []Field
+	// Notes name the parts of the file that were left out although they looked like results.
+	Notes []string
+
+	duplicates int
+}
+
+// A Field is one column or key of a file.
+type Field struct {
+	Format, Name string
+	// Target is in the words of a Mapping, and empty if the field was left out.
+	Target string
+}
+
+// Options say how to read one file. The zero value suits every built-in format.
+type Options struct {
+	// Labels are given to every point, in place of any that the file states.
+	Labels schema.Labels
+	// Mapping applies if the file is in no built-in format.
+	Mapping *Mapping
+}
+
+// Read reads one file in any format, compressed or not. Name is used in errors and as the runs' source.
+func Read(source io.Reader, name string, options Options) (*File, error) {
+	file, err := read(source, name, options)
+	if err != nil {
+		return nil, inFile(name, err)
+	}
+	return file, nil
+}
+
+func read(source io.Reader, name string, options Options) (*File, error) {
+	data, err := load(source)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{file: &File{Name: name}, options: options}
+	if stored := decodeStored(data); stored != nil {
+		r.addStored(stored)
+		return r.finish()
+	}
+	if r.doc, err = parse(data); err != nil {
+		return nil, err
+	}
+	r.readDocument()
+	return r.finish()
+}

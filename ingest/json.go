@@ -1,0 +1,206 @@
+package ingest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+var (
+	errTooDeep       = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+	errTooManyValues = fmt.Errorf("over the limit of %d values in one file", maxValues)
+	errCutOff        = errors.New("the file is cut off")
+)
+
+// A jsonReader turns the decoder's tokens into nodes that point into the text, without copying it.
+type jsonReader struct {
+	text    string
+	strict  []byte // the text with Python's NaN and Infinity masked
+	decoder jsontext.Decoder
+	start   int // of the value being read
+	counted int // lines are counted up to here
+	line    int32
+	values  int
+	pending []node
+}
+
+// viewOf returns data as a string. The data is never changed afterwards.
+func viewOf(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+func newJSONReader(data []byte) *jsonReader {
+	return &jsonReader{text: viewOf(data), strict: maskNonFinite(data), line: 1}
+}
+
+// maskNonFinite overwrites each bare NaN and Infinity with a number of the same
+// length. Nodes take their text from the original, so they still read NaN.
+func maskNonFinite(data []byte) []byte {
+	if !bytes.Contains(data, []byte("NaN")) && !bytes.Contains(data, []byte("Infinity")) {
+		return data
+	}
+	masked, quoted := data, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\n':
+			quoted = false // no JSON string spans lines, and a log's prose may leave one open
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case !quoted && (c == 'N' || c == 'I'):
+			for _, word := range []string{"NaN", "Infinity"} {
+				if bytes.HasPrefix(data[i:], []byte(word)) {
+					if &masked[0] == &data[0] {
+						masked = bytes.Clone(data)
+					}
+					copy(masked[i:], "0e000000"[:len(word)])
+				}
+			}
+		}
+	}
+	return masked
+}
+
+// startsJSON tells "[{" from a log's "[INFO]".
+func startsJSON(text string) bool {
+	if text == "" || (text[0] != '{' && text[0] != '[') {
+		return false
+	}
+	rest := strings.TrimLeft(text[1:], " \t\r\n")
+	if text[0] == '{' {
+		return rest == "" || rest[0] == '"' || rest[0] == '}'
+	}
+	return rest == "" || rest[0] == '{' || rest[0] == '[' || rest[0] == ']'
+}
+
+// readValues reads the values that follow each other from an offset, however they
+// are separated, and returns the offset at which they, or the sound ones, end.
+func (j *jsonReader) readValues(offset int) (values []node, end int, err error) {
+	for {
+		j.start = len(j.text) - len(strings.TrimLeft(j.text[offset:], " \t\r\n,\x1e\x1a\ufeff"))
+		if !startsJSON(j.text[j.start:]) {
+			return values, j.start, nil
+		}
+		j.decoder.Reset(bytes.NewBuffer(j.strict[j.start:]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		value, err := j.readValue(0)
+		if offset = j.offset(); err != nil {
+			j.pending = j.pending[:0]
+			return values, max(offset, j.start+1), j.explain(err)
+		}
+		values = append(values, value)
+	}
+}
+
+func (j *jsonReader) offset() int { return j.start + int(j.decoder.InputOffset()) }
+
+func (j *jsonReader) lineAt(offset int) int32 {
+	if offset > j.counted {
+		j.line += int32(strings.Count(j.text[j.counted:offset], "\n"))
+		j.counted = offset
+	}
+	return j.line
+}
+
+func (j *jsonReader) readValue(depth int) (node, error) {
+	if j.values++; j.values > maxValues {
+		return node{}, errTooManyValues
+	}
+	kind := j.decoder.PeekKind()
+	if kind == '{' || (kind == '[' && !j.atNumbers()) {
+		return j.readContainer(depth+1, kind == '{')
+	}
+	text, err := j.readText()
+	n := node{text: text, kind: textNode, line: j.lineAt(j.offset())}
+	switch kind {
+	case 'n':
+		n.kind = nullNode
+	case '0':
+		n.kind = numberNode
+	case '[':
+		n.kind = numbersNode
+	}
+	return n, err
+}
+
+// atNumbers reports whether the list ahead holds nothing but numbers and nulls.
+func (j *jsonReader) atNumbers() bool {
+	_, rest, _ := strings.Cut(j.text[j.offset():], "[")
+	rest = strings.TrimLeft(rest, " \t\r\n")
+	if rest == "" || (rest[0] != '-' && !isDigit(rest[0])) {
+		return false
+	}
+	list, _, _ := strings.Cut(rest, "]")
+	return !strings.Contains(list, `"`) && !strings.Contains(list, "[") && !strings.Contains(list, "{")
+}
+
+func (j *jsonReader) readText() (string, error) {
+	raw, err := j.decoder.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	text := j.text[j.offset()-len(raw) : j.offset()]
+	switch {
+	case raw[0] != '"':
+		return text, nil
+	case !strings.Contains(text, `\`):
+		return text[1 : len(text)-1], nil
+	}
+	unquoted, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw) // bad UTF-8 is replaced
+	return viewOf(unquoted), nil
+}
+
+func (j *jsonReader) readContainer(depth int, isObject bool) (node, error) {
+	if depth > maxDepth {
+		return node{}, errTooDeep
+	}
+	if _, err := j.decoder.ReadToken(); err != nil {
+		return node{}, err
+	}
+	start, mark := j.offset()-1, len(j.pending)
+	n := node{kind: listNode, line: j.lineAt(start)}
+	for kind := j.decoder.PeekKind(); kind != '}' && kind != ']'; kind = j.decoder.PeekKind() {
+		var key string
+		var err error
+		if isObject {
+			if key, err = j.readText(); err != nil {
+				return n, err
+			}
+		}
+		kid, err := j.readValue(depth)
+		if err != nil {
+			return n, err
+		}
+		kid.key = key
+		j.pending = append(j.pending, kid)
+	}
+	if _, err := j.decoder.ReadToken(); err != nil {
+		return n, err
+	}
+	if isObject {
+		n.kind = objectNode
+	}
+	n.text, n.kids = j.text[start:j.offset()], slices.Clone(j.pending[mark:])
+	j.pending = j.pending[:mark]
+	return n, nil
+}
+
+func (j *jsonReader) explain(err error) error {
+	offset := j.offset()
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	if isSyntax {
+		offset = min(j.start+int(syntax.ByteOffset), len(j.text))
+	}
+	line, column := j.lineAt(offset), offset-strings.LastIndexByte(j.text[:offset], '\n')
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || strings.TrimSpace(j.text[offset:]) == "":
+		return errorAt(line, "%w: its JSON stops short at column %d", errCutOff, column)
+	case isSyntax:
+		return errorAt(line, "broken JSON at column %d: %w", column, syntax.Err)
+	}
+	return errorAt(line, "%w", err)
+}

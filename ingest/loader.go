@@ -1,0 +1,173 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A Loader reads files, folders and standard input ("-"), on all cores. The zero value is ready to use.
+type Loader struct {
+	Rules []Rule
+	// Required are patterns of which each must match a result.
+	Required []*Pattern
+	Stdin    io.Reader
+	// Ignore names labels to drop, so that points which differ only in them become repeats.
+	Ignore []string
+	Filter schema.Selector
+	// Notify, if set, is told of each file that is passed over and each result that counts only once.
+	Notify func(notice string)
+}
+
+func (l *Loader) notify(format string, args ...any) {
+	if l.Notify != nil {
+		l.Notify(fmt.Sprintf(format, args...))
+	}
+}
+
+// Files reads each path, and returns the files with results that it stands for.
+func (l *Loader) Files(paths ...string) ([][]*File, error) {
+	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
+		return nil, errors.New("standard input (-) can be read only once")
+	}
+	listed := make([][]*input, len(paths))
+	for i, path := range paths {
+		var err error
+		if listed[i], err = list(path); err != nil {
+			return nil, err
+		}
+	}
+	all := slices.Concat(listed...)
+	l.readAll(all)
+	for _, in := range all {
+		if in.isFatal() {
+			return nil, in.err
+		}
+	}
+	files := make([][]*File, len(paths))
+	for i, inputs := range listed {
+		var err error
+		if files[i], err = l.collect(paths[i], inputs); err != nil {
+			return nil, err
+		}
+	}
+	return files, l.checkPatterns(all)
+}
+
+func (in *input) isFatal() bool {
+	return in.err != nil && !(in.inFolder && errors.Is(in.err, ErrNoResult))
+}
+
+// readAll takes the inputs in order and stops at an error, so the first error is always the same one.
+func (l *Loader) readAll(inputs []*input) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(inputs)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(inputs)); i = next.Add(1) - 1 {
+				if in := inputs[i]; in.err == nil {
+					if in.file, in.err = l.readInput(in); in.isFatal() {
+						next.Store(int64(len(inputs)))
+					}
+				}
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func (l *Loader) readInput(in *input) (*File, error) {
+	var options Options
+	options, in.matched = optionsFor(l.Rules, in.path)
+	if in.path == "-" {
+		if l.Stdin == nil {
+			return nil, errors.New("there is no standard input")
+		}
+		return Read(l.Stdin, "standard input", options)
+	}
+	source, err := os.Open(in.path)
+	if err != nil {
+		return nil, inFile(in.path, unreadable(err))
+	}
+	defer source.Close()
+	file, err := Read(source, in.path, options)
+	// Only its name can tell an empty result, left by a run that died, from an empty log.
+	if errors.Is(err, errEmpty) && in.inFolder && !containsAny(strings.ToLower(filepath.Base(in.path)), ".json", ".csv", ".tsv") {
+		return nil, inFile(in.path, fmt.Errorf("%w: it is empty", ErrNoResult))
+	}
+	return file, err
+}
+
+func (l *Loader) collect(path string, inputs []*input) ([]*File, error) {
+	var files []*File
+	var notices []string
+	var doubt error
+	for _, in := range inputs {
+		if in.err == nil {
+			files, notices = append(files, in.file), append(notices, in.file.Notes...)
+			continue
+		}
+		reason, _, _ := strings.Cut(in.err.Error(), "\n")
+		notice := "passed over " + strings.Replace(reason, ErrNoResult.Error()+": ", "", 1)
+		if errors.Is(in.err, errNeedsMapping) {
+			// However many other files are passed over, this one is named.
+			l.notify("%s; name the file alone to see a mapping for it", notice)
+			doubt = in.err
+		} else {
+			notices = append(notices, notice)
+		}
+	}
+	l.notifySome(notices)
+	switch {
+	case len(files) > 0:
+		return files, nil
+	case doubt != nil:
+		return nil, doubt
+	}
+	return nil, inFile(path, ErrNoResult)
+}
+
+func (l *Loader) notifySome(notices []string) {
+	const most = 40
+	for _, notice := range notices[:min(len(notices), most)] {
+		l.notify("%s", notice)
+	}
+	if len(notices) > most {
+		l.notify("and %d more like these", len(notices)-most)
+	}
+}
+
+func (l *Loader) checkPatterns(inputs []*input) error {
+	if len(l.Required) == 0 {
+		return nil
+	}
+	used := map[*Pattern]bool{}
+	var unmatched []string
+	for _, in := range inputs {
+		matches := false
+		for _, pattern := range in.matched {
+			used[pattern] = used[pattern] || in.file != nil
+			matches = matches || slices.Contains(l.Required, pattern)
+		}
+		if in.file != nil && !matches {
+			unmatched = append(unmatched, in.file.Name+" matches no pattern, and gets no labels from its path")
+		}
+	}
+	for _, pattern := range l.Required {
+		if !used[pattern] {
+			example := inputs[slices.IndexFunc(inputs, func(in *input) bool { return in.file != nil })]
+			return fmt.Errorf("the pattern %s matches the end of no result's path, such as %s", pattern, example.file.Name)
+		}
+	}
+	l.notifySome(unmatched)
+	return nil
+}

@@ -1,0 +1,147 @@
+package ingest
+
+import (
+	"iter"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type nodeKind uint8
+
+const (
+	nullNode   nodeKind = iota
+	textNode            // a JSON string or boolean, or a cell: it may still spell a number
+	numberNode          // a JSON number
+	objectNode
+	listNode
+	numbersNode // a JSON list of numbers, left as text until it is needed
+)
+
+// A node is a value from any syntax. A record is an object node: a JSON object,
+// a table's row or a log's block. All methods take a nil node as an absent value.
+type node struct {
+	key  string
+	text string // for an object or a list, its JSON source
+	kids []node
+	line int32
+	kind nodeKind
+}
+
+// get follows keys, in any letter case.
+func (n *node) get(path ...string) *node {
+	for _, key := range path {
+		if n == nil || n.kind != objectNode {
+			return nil
+		}
+		parent := n
+		n = nil
+		for i := range parent.kids {
+			if kid := &parent.kids[i]; len(kid.key) == len(key) && strings.EqualFold(kid.key, key) {
+				n = kid
+				break
+			}
+		}
+	}
+	return n
+}
+
+func (n *node) has(keys ...string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return n.get(key) == nil })
+}
+
+func (n *node) hasAny(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return n.get(key) != nil })
+}
+
+func (n *node) isScalar() bool { return n != nil && (n.kind == textNode || n.kind == numberNode) }
+
+// String is a scalar's text, and empty for anything else.
+func (n *node) String() string {
+	if !n.isScalar() {
+		return ""
+	}
+	return n.text
+}
+
+// number is 0 for what is no finite number.
+func (n *node) number() float64 { return finite(n.String()) }
+
+func finite(text string) float64 {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0
+	}
+	return value
+}
+
+// items returns the members of a list or an object.
+func (n *node) items() []node {
+	if n == nil {
+		return nil
+	}
+	return n.kids
+}
+
+// item returns a list's i-th member.
+func (n *node) item(i int) *node {
+	if items := n.items(); i < len(items) {
+		return &items[i]
+	}
+	return nil
+}
+
+// texts yields a list's scalars as they were written.
+func (n *node) texts() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if n != nil && n.kind == numbersNode {
+			for text := range strings.SplitSeq(n.text[1:len(n.text)-1], ",") {
+				if !yield(strings.TrimSpace(text)) {
+					return
+				}
+			}
+		}
+		for i := range n.items() {
+			if !yield(n.kids[i].String()) {
+				return
+			}
+		}
+	}
+}
+
+// numbers returns a list's members, with 0 for each that is no finite number.
+func (n *node) numbers() []float64 {
+	var values []float64
+	for text := range n.texts() {
+		values = append(values, finite(text))
+	}
+	return values
+}
+
+func (n *node) sum() float64 {
+	total := 0.0
+	for text := range n.texts() {
+		total += finite(text)
+	}
+	return total
+}
+
+// A group is a series of like records: a table's rows, or neighbouring JSON objects.
+type group struct {
+	// first stands for all when a format is recognised. For a table it is the header.
+	first *node
+	// records may reuse one node for all that it yields.
+	records iter.Seq[*node]
+	table   *table // nil for JSON
+}
+
+func groupOf(records []node) *group {
+	return &group{first: &records[0], records: func(yield func(*node) bool) {
+		for i := range records {
+			if !yield(&records[i]) {
+				return
+			}
+		}
+	}}
+}

@@ -1,0 +1,107 @@
+package ingest
+
+import (
+	"slices"
+	"sort"
+	"strings"
+	"unicode"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A scope is what the text has stated, from one line on, about the results below it.
+type scope struct {
+	line       int32
+	heading    string
+	statements []statement
+}
+
+// A statement is a line such as "Model: qwen3-8b". It holds to the end of its Markdown section.
+type statement struct {
+	target target
+	value  string
+	level  int
+}
+
+// statementTarget knows few names, since prose is not to be guessed at. "Model name" is lscpu's.
+func statementTarget(name string) (target, bool) {
+	switch strings.ToLower(name) {
+	case "model", "model_name", "model_id":
+		return target{kind: toLabel, name: schema.Model}, true
+	case "engine", "runtime":
+		return target{kind: toLabel, name: schema.Engine}, true
+	case "engine version", "engine_version":
+		return target{kind: toLabel, name: schema.EngineVersion}, true
+	case "hardware", "gpu":
+		return target{kind: toLabel, name: schema.Hardware}, true
+	case "host", "hostname":
+		return target{kind: toContext, name: schema.ContextHost}, true
+	case "date":
+		return target{kind: toContext, name: schema.ContextTime}, true
+	case "platform", "commit":
+		return target{kind: toContext, name: strings.ToLower(name)}, true
+	}
+	return target{}, false
+}
+
+func findScopes(lines []string) []scope {
+	var scopes []scope
+	var current scope
+	level, fenced := 0, false
+	for i, line := range lines {
+		line = strings.TrimSpace(line)
+		fenced = fenced != isFence(line)
+		stated, isStatement := parseStatement(line)
+		title := strings.TrimLeft(line, "#")
+		isHeading := !fenced && title != line && strings.HasPrefix(title, " ")
+		if !isHeading && !isStatement {
+			continue
+		}
+		if isHeading {
+			level, current.heading = len(line)-len(title), plainCell(title)
+		}
+		current.line = int32(i + 1)
+		current.statements = slices.DeleteFunc(slices.Clone(current.statements), func(old statement) bool {
+			// A line of a commented header, such as "# Model: x", ends no section.
+			return (isHeading && !isStatement && old.level >= level && old.level > 1) || (isStatement && old.target == stated.target)
+		})
+		if isStatement {
+			stated.level = level
+			current.statements = append(current.statements, stated)
+		}
+		scopes = append(scopes, current)
+	}
+	return scopes
+}
+
+func parseStatement(line string) (statement, bool) {
+	const longest = 200
+	cut := strings.IndexAny(line[:min(len(line), 30)], ":=")
+	if cut < 0 || len(line) > longest {
+		return statement{}, false
+	}
+	to, ok := statementTarget(strings.Trim(line[:cut], "#*-_` \t"))
+	value := strings.TrimPrefix(strings.Trim(line[cut+1:], "*`\"' \t,;"), "https://huggingface.co/")
+	// lscpu prints "Model: 85", and monitors "GPU: 97%".
+	named := to.name != schema.Model && to.name != schema.Hardware || strings.ContainsFunc(value, unicode.IsLetter)
+	return statement{target: to, value: value}, ok && value != "" && named
+}
+
+func (d *document) scopeAt(line int32) scope {
+	if i := sort.Search(len(d.scopes), func(i int) bool { return d.scopes[i].line > line }); i > 0 {
+		return d.scopes[i-1]
+	}
+	return scope{}
+}
+
+// nearest returns the first line, going up (step -1) or down (+1) from a line,
+// that has a prefix. It gives up after a few hundred lines.
+func (d *document) nearest(line int32, step int, prefix string) string {
+	const reach = 500
+	for i, n := int(line)-1, 0; i >= 0 && i < len(d.lines) && n < reach; i, n = i+step, n+1 {
+		if rest, ok := strings.CutPrefix(strings.TrimSpace(d.lines[i]), prefix); ok {
+			return strings.TrimSpace(rest)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,196 @@
+package ingest
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// Sides reads each list of paths into one set of results, labelled so that like work pairs across them.
+func (l *Loader) Sides(sides ...[]string) ([]*schema.Results, error) {
+	files, err := l.Files(slices.Concat(sides...)...)
+	if err != nil {
+		return nil, err
+	}
+	pooled := make([]*schema.Results, len(sides))
+	for i, paths := range sides {
+		if pooled[i], err = l.pool(slices.Concat(files[:len(paths)]...)); err != nil {
+			return nil, err
+		}
+		files = files[len(paths):]
+	}
+	return l.refine(pooled)
+}
+
+// inputLabel names the path that a point of a series came from.
+const inputLabel = "input"
+
+// Series reads paths into one set of results. Paths that have points with the
+// same labels become separate series, told apart by the label "input".
+func (l *Loader) Series(paths ...string) (*schema.Results, error) {
+	paths = withoutRepeats(paths)
+	files, err := l.Files(paths...)
+	if err != nil {
+		return nil, err
+	}
+	parts := make([]*schema.Results, len(paths))
+	for i := range paths {
+		if parts[i], err = l.pool(files[i]); err != nil {
+			return nil, err
+		}
+	}
+	// The shards of one run may be named one by one, and are whole only together.
+	if slices.ContainsFunc(parts, func(part *schema.Results) bool { return hasShards(part) }) {
+		parts = parts[:1]
+	}
+	pooled := slices.Contains(l.Ignore, inputLabel)
+	own := *l
+	own.Ignore = slices.DeleteFunc(slices.Clone(l.Ignore), func(name string) bool { return name == inputLabel })
+	if parts, err = own.refine(parts); err != nil {
+		return nil, err
+	}
+	if !pooled {
+		nameClashingSeries(parts, seriesNames(paths))
+	}
+	merged, _ := schema.Merge(parts...)
+	return merged, nil
+}
+
+func hasShards(*schema.Results) bool { return false }
+
+func withoutRepeats(paths []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		repeated := seen[filepath.Clean(path)]
+		seen[filepath.Clean(path)] = true
+		return repeated
+	})
+}
+
+func nameClashingSeries(parts []*schema.Results, names []string) {
+	owners := map[string]int{}
+	clashes := make([]bool, len(parts))
+	for i, part := range parts {
+		for _, point := range part.Points {
+			key := point.Labels.Key()
+			if owner, taken := owners[key]; taken && owner != i {
+				clashes[owner], clashes[i] = true, true
+			}
+			owners[key] = i
+		}
+	}
+	for i, part := range parts {
+		for j := 0; clashes[i] && j < len(part.Points); j++ {
+			part.Points[j].Labels = part.Points[j].Labels.Without()
+			part.Points[j].Labels[inputLabel] = names[i]
+		}
+	}
+}
+
+// seriesNames names each path by the last of its parts that the paths do not all share.
+func seriesNames(paths []string) []string {
+	names := make([]string, len(paths))
+	places := make([]string, len(paths))
+	for i, path := range paths {
+		if places[i], _ = filepath.Abs(path); path == "-" {
+			places[i] = "standard input"
+		}
+	}
+	for range maxDepth {
+		for i, place := range places {
+			names[i], places[i] = withoutExtensions(filepath.Base(place)), filepath.Dir(place)
+		}
+		if slices.ContainsFunc(names, func(name string) bool { return name != names[0] }) || len(slices.Compact(slices.Clone(places))) == 1 {
+			break
+		}
+	}
+	uses := map[string]int{}
+	for _, name := range names {
+		uses[schema.Fold(name)]++
+	}
+	seen := map[string]int{}
+	for i, name := range names {
+		if uses[schema.Fold(name)] > 1 {
+			names[i] = filepath.Base(places[i]) + " " + name
+		}
+		key := schema.Fold(names[i])
+		if seen[key]++; seen[key] > 1 {
+			names[i] += " (" + strconv.Itoa(seen[key]) + ")"
+		}
+	}
+	return names
+}
+
+func withoutExtensions(name string) string {
+	for _, extension := range []string{".gz", ".zst", ".json", ".jsonl", ".csv", ".tsv", ".txt", ".log", ".md"} {
+		if short := strings.TrimSuffix(name, extension); short != "" {
+			name = short
+		}
+	}
+	return name
+}
+
+// pool makes one side of several files.
+func (l *Loader) pool(files []*File) (*schema.Results, error) {
+	parts := make([]*schema.Results, len(files))
+	duplicates := 0
+	var notices []string
+	sources := map[string]string{}
+	for i, file := range files {
+		parts[i], duplicates = file.Results, duplicates+file.duplicates
+		for _, run := range file.Results.Runs {
+			if first, seen := sources[run.ID]; seen && run.Shard == nil {
+				notices = append(notices, fmt.Sprintf("%s has a run that %s has too; it counts once", file.Name, first))
+			} else {
+				sources[run.ID] = file.Name
+			}
+		}
+	}
+	side, more := schema.Merge(parts...)
+	if duplicates += more; duplicates > 0 && len(notices) == 0 {
+		notices = append(notices, schema.Count(duplicates, "repeat")+" had exactly the figures of another, and counted once")
+	}
+	l.notifySome(slices.Compact(notices))
+	return side, nil
+}
+
+// refine drops the ignored labels, filters, and labels the work that is not stated.
+func (l *Loader) refine(sides []*schema.Results) ([]*schema.Results, error) {
+	// Labels that are only measured can be filtered on and ignored too, so they come first.
+	sides = schema.GroupByWork(sides...)
+	if len(l.Ignore)+len(l.Filter) == 0 {
+		return sides, nil
+	}
+	all := &schema.Results{}
+	for _, side := range sides {
+		all.Points = append(all.Points, side.Points...)
+	}
+	for _, name := range l.Ignore {
+		if err := all.CheckLabel(name); err != nil {
+			return nil, err
+		}
+	}
+	if err := l.Filter.Check(all); err != nil {
+		return nil, err
+	}
+	kept := 0
+	for i, side := range sides {
+		side = side.Filter(l.Filter.Matches)
+		for j := 0; len(l.Ignore) > 0 && j < len(side.Points); j++ {
+			side.Points[j].Labels = side.Points[j].Labels.Without(l.Ignore...)
+		}
+		sides[i], _ = schema.Merge(side)
+		kept += len(side.Points)
+	}
+	if kept == 0 && len(l.Filter) > 0 {
+		return nil, fmt.Errorf("no point matches the filter %s", l.Filter)
+	}
+	if len(l.Ignore) > 0 && !slices.Contains(l.Ignore, schema.InputTokens) && !slices.Contains(l.Ignore, schema.OutputTokens) {
+		sides = schema.GroupByWork(sides...)
+	}
+	return sides, nil
+}

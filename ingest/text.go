@@ -1,0 +1,75 @@
+package ingest
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+)
+
+// credentialPattern matches a URL's user and query, and the usual shapes of a key.
+var credentialPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(://)[^/\s]*@|(://[^\s?#]*)[?#]\S*|\b(?:sk-|hf_|ghp_|nvapi-)[\w-]{16,}|(?i:bearer)\s+\S+`)
+})
+
+// cleanText returns a copy that is valid, short and free of credentials, and does not keep the file in memory.
+func cleanText(text string, longest int) string {
+	text = strings.TrimSpace(text)
+	if len(text) > 12 && containsAny(text, "://", "sk-", "hf_", "ghp_", "nvapi-", "earer ") {
+		text = credentialPattern().ReplaceAllString(text[:min(len(text), 10*longest)], "$1$2")
+	}
+	return strings.Clone(abridge(text, longest))
+}
+
+func abridge(text string, longest int) string {
+	if len(text) > longest {
+		return strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return strings.ToValidUTF8(text, "\ufffd")
+}
+
+// timeLayouts pairs each way of writing a time with as much of RFC 3339 as it states.
+var timeLayouts = [...][2]string{
+	{"20060102-150405", "2006-01-02T15:04:05"},
+	{time.RFC3339, time.RFC3339},
+	{"2006-01-02 15:04:05Z07:00", time.RFC3339},
+	{"2006-01-02T15:04:05", "2006-01-02T15:04:05"},
+	{time.DateTime, "2006-01-02T15:04:05"},
+	{"2006-01-02T15:04", "2006-01-02T15:04"},
+	{"2006-01-02 15:04", "2006-01-02T15:04"},
+	{time.DateOnly, time.DateOnly},
+	{"2006/01/02", time.DateOnly},
+	{time.UnixDate, "2006-01-02T15:04:05"},
+	{time.ANSIC, "2006-01-02T15:04:05"},
+}
+
+func parseTime(text string) (instant time.Time, layout string, ok bool) {
+	// Since 2001, a Unix time's size tells its unit.
+	for epoch, perSecond := finite(text), 1.0; epoch > 0 && perSecond <= 1e9; perSecond *= 1e3 {
+		if seconds := epoch / perSecond; seconds >= 1e9 && seconds < 1e10 {
+			return time.UnixMicro(int64(seconds * 1e6)).UTC(), time.RFC3339, true
+		}
+	}
+	for _, layouts := range timeLayouts {
+		if instant, err := time.Parse(layouts[0], text); err == nil {
+			return instant, layouts[1], true
+		}
+	}
+	return time.Time{}, "", false
+}
+
+// formatTime returns "" for what is not certainly a time, such as 01/02/2026.
+func formatTime(text string) string {
+	instant, layout, _ := parseTime(text)
+	return instant.Format(layout)
+}
+
+// parseInstant returns milliseconds since 1970.
+func parseInstant(text string) (float64, error) {
+	instant, _, ok := parseTime(text)
+	if !ok {
+		return 0, errors.New("is neither a date and time nor a Unix time; if it is an offset, give its unit in a mapping")
+	}
+	return float64(instant.UnixMicro()) / 1000, nil
+}

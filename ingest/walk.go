@@ -1,0 +1,181 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// An input is one file to read.
+type input struct {
+	path     string
+	inFolder bool
+	file     *File
+	matched  []*Pattern
+	// err is, for a file in a folder that wraps ErrNoResult, the reason to pass it over.
+	err error
+}
+
+// A walker lists the files under one path.
+type walker struct {
+	inputs  []*input
+	entries int
+	visited map[string]bool
+}
+
+func list(path string) ([]*input, error) {
+	if path == "-" {
+		return []*input{{path: path}}, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, inFile(path, unreadable(err))
+	}
+	if !info.IsDir() {
+		return []*input{{path: path}}, nil
+	}
+	resolved, err := resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	w := &walker{visited: map[string]bool{}}
+	if err := w.walk(path, []string{resolved}); errors.Is(err, errTooManyFiles) {
+		return nil, inFile(path, err)
+	} else if err != nil {
+		return nil, err
+	}
+	return w.inputs, nil
+}
+
+var errTooManyFiles = fmt.Errorf("holds more files than the limit of %d", maxFiles)
+
+func resolve(path string) (string, error) {
+	resolved, err := filepath.Abs(path)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if err != nil {
+		return "", inFile(path, unreadable(err))
+	}
+	return resolved, nil
+}
+
+func (w *walker) passOver(path, reason string) {
+	w.inputs = append(w.inputs, &input{path: path, inFolder: true, err: inFile(path, fmt.Errorf("%w: %s", ErrNoResult, reason))})
+}
+
+// walk takes the real places of the folders from the top down to this one.
+func (w *walker) walk(folder string, places []string) error {
+	here := places[len(places)-1]
+	switch {
+	case w.visited[here]:
+		w.passOver(folder, "it was read under another name")
+		return nil
+	case len(places) > maxDepth:
+		return inFile(folder, errTooDeep)
+	}
+	w.visited[here] = true
+	entries, err := w.readFolder(folder)
+	if err != nil {
+		return err
+	}
+	written := writtenByTokgate(folder, entries)
+	for _, entry := range entries {
+		name, kind := entry.Name(), entry.Type()
+		path, place := filepath.Join(folder, name), filepath.Join(here, name)
+		switch {
+		case strings.HasPrefix(name, "."):
+			w.passOver(path, "it is hidden")
+			continue
+		case name == "tokgate.yaml":
+			w.passOver(path, "it holds settings")
+			continue
+		case written[name]:
+			w.passOver(path, "it is part of a report")
+			continue
+		case kind&fs.ModeSymlink != 0:
+			if place, kind, err = follow(path, places); err != nil {
+				return err
+			}
+		}
+		switch {
+		case kind.IsDir():
+			if err := w.walk(path, append(places, place)); err != nil {
+				return err
+			}
+		case kind.IsRegular():
+			w.inputs = append(w.inputs, &input{path: path, inFolder: true})
+		default:
+			w.passOver(path, "it is no ordinary file")
+		}
+	}
+	return nil
+}
+
+func (w *walker) readFolder(folder string) ([]fs.DirEntry, error) {
+	open, err := os.Open(folder)
+	if err != nil {
+		return nil, inFile(folder, unreadable(err))
+	}
+	defer open.Close()
+	entries, err := open.ReadDir(maxFiles + 1 - w.entries)
+	if w.entries += len(entries); w.entries > maxFiles {
+		return nil, errTooManyFiles
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, inFile(folder, unreadable(err))
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return compareNames(a.Name(), b.Name()) })
+	return entries, nil
+}
+
+// compareNames puts run2 before run10.
+func compareNames(a, b string) int {
+	common := 0
+	for common < min(len(a), len(b)) && a[common] == b[common] {
+		common++
+	}
+	digits := func(name string) int { return len(name[common:]) - len(strings.TrimLeft(name[common:], "0123456789")) }
+	if inNumber := common > 0 && isDigit(a[common-1]); (inNumber || min(digits(a), digits(b)) > 0) && digits(a) != digits(b) {
+		return digits(a) - digits(b)
+	}
+	return strings.Compare(a, b)
+}
+
+func follow(link string, places []string) (place string, kind fs.FileMode, err error) {
+	info, err := os.Stat(link)
+	if err != nil {
+		return "", 0, inFile(link, unreadable(err))
+	}
+	if place, err = resolve(link); err != nil {
+		return "", 0, err
+	}
+	within := strings.TrimSuffix(place, string(filepath.Separator)) + string(filepath.Separator)
+	if slices.ContainsFunc(places, func(folder string) bool { return folder == place || strings.HasPrefix(folder, within) }) {
+		return "", 0, inFile(link, errors.New("is a symbolic link to a folder that holds it, which makes a loop"))
+	}
+	return place, info.Mode().Type(), nil
+}
+
+// writtenByTokgate returns the files that a report's manifest lists in its own folder. Its charts are pictures anyway.
+func writtenByTokgate(folder string, entries []fs.DirEntry) map[string]bool {
+	if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == schema.ReportManifest && entry.Type().IsRegular() }) {
+		return nil
+	}
+	written := map[string]bool{schema.ReportManifest: true}
+	if manifest, err := os.Open(filepath.Join(folder, schema.ReportManifest)); err == nil {
+		defer manifest.Close()
+		data, _ := io.ReadAll(io.LimitReader(manifest, 1<<20))
+		for line := range strings.Lines(string(data)) {
+			written[strings.TrimSpace(line)] = true
+		}
+	}
+	return written
+}

@@ -1,0 +1,76 @@
+package ingest
+
+import (
+	"strings"
+	"unicode"
+)
+
+// wordsOf splits a field's name, in any style, into lower-case words. "/" and
+// "%" are words too, and "p99.9" stays whole.
+func wordsOf(name string) []string {
+	var words []string
+	start := -1
+	end := func(at int) {
+		if start >= 0 {
+			words, start = append(words, strings.ToLower(name[start:at])), -1
+		}
+	}
+	for i, r := range name {
+		switch {
+		case unicode.IsLetter(r) || unicode.IsDigit(r):
+			if start >= 0 && unicode.IsUpper(r) && i-start > 1 && name[i-1] >= 'a' && name[i-1] <= 'z' {
+				end(i)
+			}
+			if start < 0 {
+				start = i
+			}
+		case r == '.' && start >= 0 && isDigit(name[i-1]) && i+1 < len(name) && isDigit(name[i+1]):
+		default:
+			end(i)
+			if r == '/' || r == '%' {
+				words = append(words, string(r))
+			}
+		}
+	}
+	end(len(name))
+	return words
+}
+
+// labelName gives a name in the style of the built-in labels.
+func labelName(name string) string {
+	return strings.NewReplacer("/", "per", "%", "percent").Replace(strings.Join(wordsOf(name), "_"))
+}
+
+// deviation is the statistic of a spread between requests, which no metric holds.
+const deviation = "std"
+
+// statisticOf returns the catalogue's word for a statistic, or "".
+func statisticOf(word string) string {
+	switch word {
+	case "mean", "avg", "average":
+		return "mean"
+	case "median", "med":
+		return "p50"
+	case "min", "minimum", "p0":
+		return "min"
+	case "max", "maximum", "p100":
+		return "max"
+	case "std", "stddev", "stdev", "sd":
+		return deviation
+	case "p001":
+		return "p0.1"
+	case "p999", "p9999":
+		return "p99." + word[len("p99"):]
+	}
+	digits, ok := strings.CutPrefix(word, "p")
+	if !ok {
+		digits, ok = strings.CutSuffix(word, "th")
+	}
+	if !ok || digits == "" || !isDigit(digits[0]) {
+		return ""
+	}
+	if percent := finite(digits); percent > 0 && percent < 100 {
+		return "p" + formatNumber(percent)
+	}
+	return ""
+}
