@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -76,6 +74,11 @@ var timestampPattern = sync.OnceValue(func() *regexp.Regexp {
 		clock + `)(?: |$)`)
 })
 
+// terminalCodePattern matches ECMA-48's control sequences, commands and short escapes.
+var terminalCodePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\)|[ -/]*[0-~])`)
+})
+
 // cleanLines returns the lines as a terminal would have shown them.
 func cleanLines(text string) ([]string, error) {
 	separator := "\n"
@@ -90,7 +93,7 @@ func cleanLines(text string) ([]string, error) {
 		line = withoutTimestamp(strings.TrimPrefix(strings.TrimRight(line, "\r\n\x1a"), "\ufeff"))
 		line = line[strings.LastIndexByte(line, '\r')+1:]
 		if strings.Contains(line, "\x1b") {
-			line = withoutTimestamp(ansi.Strip(line))
+			line = withoutTimestamp(terminalCodePattern().ReplaceAllString(line, ""))
 		}
 		lines[i] = line
 	}

@@ -37,15 +37,12 @@ func (l *Loader) Series(paths ...string) (*schema.Results, error) {
 	if err != nil {
 		return nil, err
 	}
+	paths, files = joinShards(paths, files)
 	parts := make([]*schema.Results, len(paths))
 	for i := range paths {
 		if parts[i], err = l.pool(files[i]); err != nil {
 			return nil, err
 		}
-	}
-	// The shards of one run may be named one by one, and are whole only together.
-	if slices.ContainsFunc(parts, func(part *schema.Results) bool { return hasShards(part) }) {
-		parts = parts[:1]
 	}
 	pooled := slices.Contains(l.Ignore, inputLabel)
 	own := *l
@@ -60,7 +57,29 @@ func (l *Loader) Series(paths ...string) (*schema.Results, error) {
 	return merged, nil
 }
 
-func hasShards(*schema.Results) bool { return false }
+// joinShards makes one input of those that hold shards of the same launch, which are whole only together.
+func joinShards(paths []string, files [][]*File) (joinedPaths []string, joined [][]*File) {
+	homes := map[string]int{}
+	for i, path := range paths {
+		home := len(joined)
+		for _, file := range files[i] {
+			for _, run := range file.Results.Runs {
+				if run.Shard == nil {
+					continue
+				}
+				if earlier, known := homes[run.Shard.Group]; known {
+					home = earlier
+				}
+				homes[run.Shard.Group] = home
+			}
+		}
+		if home == len(joined) {
+			joinedPaths, joined = append(joinedPaths, path), append(joined, nil)
+		}
+		joined[home] = append(joined[home], files[i]...)
+	}
+	return joinedPaths, joined
+}
 
 func withoutRepeats(paths []string) []string {
 	seen := map[string]bool{}
@@ -155,7 +174,7 @@ func (l *Loader) pool(files []*File) (*schema.Results, error) {
 		notices = append(notices, schema.Count(duplicates, "repeat")+" had exactly the figures of another, and counted once")
 	}
 	l.notifySome(slices.Compact(notices))
-	return side, nil
+	return schema.MergeShards(side)
 }
 
 // refine drops the ignored labels, filters, and labels the work that is not stated.

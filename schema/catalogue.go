@@ -2,29 +2,31 @@ package schema
 
 // Metric families. One that is a distribution takes a statistic: "ttft_ms.p95".
 const (
-	OutputTPS     = "output_tps"
-	TotalTPS      = "total_tps"
-	InputTPS      = "input_tps"
-	RequestRPS    = "request_rps"
-	GoodputRPS    = "goodput_rps"
-	DecodeTPS     = "decode_tps"
-	PrefillTPS    = "prefill_tps"
-	RequestTPS    = "request_tps"
-	TTFT          = "ttft_ms"
-	FirstAnswer   = "first_answer_ms"
-	TPOT          = "tpot_ms"
-	ITL           = "itl_ms"
-	E2E           = "e2e_ms"
-	E2EPerToken   = "e2e_per_token_ms"
-	ErrorRate     = "error_rate"
-	ServerTTFT    = "server_ttft_ms"
-	ServerTPOT    = "server_tpot_ms"
-	ServerE2E     = "server_e2e_ms"
-	ServerQueue   = "server_queue_ms"
-	ScheduleDelay = "schedule_delay_ms"
-	CachedShare   = "cached_share"
-	GPUMemory     = "gpu_memory_mib"
-	GPUPower      = "gpu_power_w"
+	OutputTPS          = "output_tps"
+	TotalTPS           = "total_tps"
+	InputTPS           = "input_tps"
+	RequestRPS         = "request_rps"
+	GoodputRPS         = "goodput_rps"
+	DecodeTPS          = "decode_tps"
+	PrefillTPS         = "prefill_tps"
+	RequestTPS         = "request_tps"
+	TTFT               = "ttft_ms"
+	FirstAnswer        = "first_answer_ms"
+	TPOT               = "tpot_ms"
+	ITL                = "itl_ms"
+	E2E                = "e2e_ms"
+	E2EPerToken        = "e2e_per_token_ms"
+	ErrorRate          = "error_rate"
+	ServerTTFT         = "server_ttft_ms"
+	ServerTPOT         = "server_tpot_ms"
+	ServerE2E          = "server_e2e_ms"
+	ServerQueue        = "server_queue_ms"
+	ServerInputTokens  = "server_input_tokens"
+	ServerOutputTokens = "server_output_tokens"
+	ScheduleDelay      = "schedule_delay_ms"
+	CachedShare        = "cached_share"
+	GPUMemory          = "gpu_memory_mib"
+	GPUPower           = "gpu_power_w"
 )
 
 // Units of metrics.
@@ -75,6 +77,10 @@ var catalogue = []Metric{
 		Definition: "A request's latency by the server's own clock."},
 	{Family: ServerQueue, Title: "server queue time", Unit: UnitMilliseconds, Distribution: true,
 		Definition: "How long a request waited in the server before work on it began."},
+	{Family: ServerInputTokens, Title: "input tokens by the server's counters", Unit: "tokens",
+		Definition: "How far the server's own count of input tokens rose while the point was measured."},
+	{Family: ServerOutputTokens, Title: "output tokens by the server's counters", Unit: "tokens",
+		Definition: "How far the server's own count of output tokens rose while the point was measured."},
 	{Family: ScheduleDelay, Title: "delay behind schedule", Unit: UnitMilliseconds, Distribution: true,
 		Definition: "How long after its planned time the client sent a request."},
 	{Family: CachedShare, Title: "cached input", Unit: UnitShare,

@@ -8,9 +8,9 @@ import (
 	"unicode"
 )
 
-// WriteBenchstat writes Go's benchmark format, a line for each repeat. A name leaves
+// EncodeBenchstat writes Go's benchmark format, a line for each repeat. A name leaves
 // out the subject and version labels that all points share, so that two sides pair.
-func (r *Results) WriteBenchstat(w io.Writer) error {
+func (r *Results) EncodeBenchstat(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	metrics := r.Metrics()
 	for _, name := range metrics {

@@ -8,9 +8,9 @@ import (
 	"unicode"
 )
 
-// WriteCSV writes a row for each repeat: its labels, run, metrics and counts. What was
+// EncodeCSV writes a row for each repeat: its labels, run, metrics and counts. What was
 // not measured is an empty cell, and no cell can act as a formula in a spreadsheet.
-func (r *Results) WriteCSV(w io.Writer) error {
+func (r *Results) EncodeCSV(w io.Writer) error {
 	labels, metrics := r.LabelNames(), r.Metrics()
 	out := csv.NewWriter(w)
 	var row []string

@@ -55,7 +55,7 @@ content, and prints everything as one set of results.`,
 			return err
 		}
 		write := map[string]func(*schema.Results, io.Writer) error{
-			"json": (*schema.Results).Encode, "csv": (*schema.Results).WriteCSV, "benchstat": (*schema.Results).WriteBenchstat,
+			"json": (*schema.Results).Encode, "csv": (*schema.Results).EncodeCSV, "benchstat": (*schema.Results).EncodeBenchstat,
 		}[format]
 		if *output == "" || *output == "-" {
 			return write(sides[0], cmd.OutOrStdout())
