@@ -13,7 +13,9 @@ import (
 	"github.com/tokgate/tokgate/render"
 )
 
-func ciCommands() []*cobra.Command { return []*cobra.Command{commentCommand()} }
+func ciCommands() []*cobra.Command {
+	return []*cobra.Command{recordCommand(), trendCommand(), commentCommand()}
+}
 
 // stampCommits names, from the CI's event, the commits that the inputs did not.
 func stampCommits(result *compare.Result) {

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokgate/tokgate/compare/history"
+	"github.com/tokgate/tokgate/internal/config"
+	"github.com/tokgate/tokgate/internal/forge"
+	"github.com/tokgate/tokgate/internal/plain"
+)
+
+type recordOptions struct {
+	dir, time string
+	stamp     history.Stamp
+	inputs    *inputOptions
+	config    func() (*config.File, error)
+}
+
+func recordCommand() *cobra.Command {
+	var o recordOptions
+	cmd := &cobra.Command{
+		Use:   "record INPUT... --history DIR",
+		Short: "Add runs to a history",
+		Long: `Record adds each run to a history, a plain folder from which compare --history
+takes its baseline and trend its series. The commit and branch come from the CI
+or from git, if there is either. Recording a run again changes nothing.`,
+		Example: `  tokgate record results/ --history history
+  tokgate record old.json --history history --commit 1a2b3c4 --branch main --time 2026-03-01
+  tokgate record results/ --history history --accept "safer sampling costs 6%"`,
+		RunE: o.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.dir, "history", "", "the history's folder, `DIR`, which is made if need be")
+	flags.StringVar(&o.stamp.Commit, "commit", "", "the `COMMIT` that was measured")
+	flags.StringVar(&o.stamp.Branch, "branch", "", "the `BRANCH` that was measured")
+	flags.StringVar(&o.time, "time", "", "when it was measured, as a `TIME` such as 2026-03-01T04:00:00Z (default the file's own, else now)")
+	flags.StringVar(&o.stamp.Accept, "accept", "", "restart the baseline here for this `REASON`; with no INPUT, at the latest recording")
+	_ = cmd.MarkFlagRequired("history")
+	_ = cmd.MarkFlagDirname("history")
+	o.inputs, o.config = inputFlags(cmd), configFlag(cmd)
+	return cmd
+}
+
+func (o *recordOptions) run(cmd *cobra.Command, paths []string) error {
+	if err := o.completeStamp(cmd); err != nil {
+		return err
+	}
+	if o.dir == "" || (len(paths) == 0 && o.stamp.Accept == "") {
+		return fmt.Errorf("record takes result files or folders, and a history, as in:\n%s", cmd.Example)
+	}
+	folder, err := history.Open(o.dir)
+	if err != nil {
+		return err
+	}
+	receipts, err := o.record(cmd, folder, paths)
+	if err != nil {
+		return err
+	}
+	for _, receipt := range receipts {
+		verb := "recorded "
+		if !receipt.Added {
+			verb = "already recorded as "
+		}
+		if _, err := fmt.Fprintln(cmd.OutOrStdout(), plain.Line(verb+receipt.Path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *recordOptions) record(cmd *cobra.Command, folder *history.Folder, paths []string) ([]history.Receipt, error) {
+	if len(paths) == 0 {
+		return folder.Accept(o.stamp.Branch, o.stamp.Accept)
+	}
+	cfg, err := o.config()
+	if err != nil {
+		return nil, err
+	}
+	sides, err := o.inputs.read(cmd, cfg, paths)
+	if err != nil {
+		return nil, err
+	}
+	return folder.Record(sides[0], o.stamp)
+}
+
+// completeStamp fills in from the CI, and then from git, what the flags left out.
+func (o *recordOptions) completeStamp(cmd *cobra.Command) error {
+	job, err := forge.Detect(os.Getenv)
+	if err != nil {
+		return err
+	}
+	if job.Pull != nil {
+		job.Branch = history.PullBranch(cmp.Or(job.Pull.Number, "fork"))
+	}
+	commit, branch := forge.Checkout(cmd.Context())
+	o.stamp.Commit, o.stamp.Checkout = cmp.Or(o.stamp.Commit, job.Commit), commit
+	if o.stamp.Branch = cmp.Or(o.stamp.Branch, job.Branch, branch); o.stamp.Branch == "" && commit != "" {
+		warn(cmd, "git is on no branch here, so the run counts for every branch; --branch names one")
+	}
+	o.stamp.Accept = strings.TrimSpace(o.stamp.Accept)
+	var ok bool
+	if o.stamp.Time, ok = history.ParseTime(o.time); !ok && o.time != "" {
+		return fmt.Errorf("--time %q is no time; write it like 2026-03-01 or 2026-03-01T04:00:00Z", o.time)
+	}
+	return nil
+}
