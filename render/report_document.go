@@ -22,6 +22,7 @@ const (
 func (r *Report) Document() *Document {
 	d := &Document{Title: r.title(), Brand: r.options.Brand, Files: []File{
 		{"results.json", "Every measurement, in tokgate's stored format", r.published.Encode},
+		{"results.csv", "Every repeat, for a spreadsheet", r.published.EncodeCSV},
 		{"report.json", "The analysis and the findings", r.Encode},
 	}}
 	d.Lead = r.notices()

@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
+	"github.com/clipperhouse/displaywidth"
 
 	"github.com/tokgate/tokgate/internal/plain"
 	"github.com/tokgate/tokgate/schema"
@@ -60,8 +60,15 @@ func (v textView) wrap(text string, indent int) string {
 	if v.Width-indent < 20 {
 		return text
 	}
-	wrapped := plain.Lines(ansi.Wordwrap(text, v.Width-indent, ""))
-	return strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", indent))
+	var lines []string
+	for word := range strings.SplitSeq(text, " ") {
+		if last := len(lines) - 1; last >= 0 && displaywidth.String(lines[last]+" "+word) <= v.Width-indent {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, plain.Line(word))
+		}
+	}
+	return strings.Join(lines, "\n"+strings.Repeat(" ", indent))
 }
 
 func (v textView) opening(d *Document) []string {
@@ -84,7 +91,7 @@ func (v textView) sectionTitle(title string) string {
 	if title = plain.Line(title); title == "" {
 		return ""
 	}
-	return v.styled(bold, title) + "\n" + v.styled(faint, strings.Repeat("─", ansi.StringWidth(title))) + "\n"
+	return v.styled(bold, title) + "\n" + v.styled(faint, strings.Repeat("─", displaywidth.String(title))) + "\n"
 }
 
 func (v textView) blocks(blocks []Block) string {
@@ -148,11 +155,11 @@ func (v textView) figures(figures Figures) string {
 func (v textView) facts(facts Facts) string {
 	width := 0
 	for _, fact := range facts {
-		width = max(width, ansi.StringWidth(plain.Line(fact.Name)))
+		width = max(width, displaywidth.String(plain.Line(fact.Name)))
 	}
 	return joinLines(facts, func(fact Fact) string {
 		name := plain.Line(fact.Name + ":")
-		return v.styled(faint, name) + strings.Repeat(" ", max(width+2-ansi.StringWidth(name), 1)) + v.wrap(fact.Value, width+2)
+		return v.styled(faint, name) + strings.Repeat(" ", max(width+2-displaywidth.String(name), 1)) + v.wrap(fact.Value, width+2)
 	})
 }
 
@@ -181,7 +188,7 @@ func (v textView) table(table Table) string {
 	widths, numeric := make([]int, len(header)), table.numericColumns()
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], ansi.StringWidth(plain.Line(cell.String())))
+			widths[i] = max(widths[i], displaywidth.String(plain.Line(cell.String())))
 		}
 	}
 	lines := make([]string, len(rows))
@@ -189,7 +196,7 @@ func (v textView) table(table Table) string {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			text := plain.Line(cell.String())
-			padding := strings.Repeat(" ", widths[i]-ansi.StringWidth(text))
+			padding := strings.Repeat(" ", widths[i]-displaywidth.String(text))
 			if text = v.styled(toneStyle(cell.Tone), text); numeric[i] {
 				cells[i] = padding + text
 			} else {
