@@ -124,9 +124,38 @@ func (c *comparison) result() *Result {
 			result.Judged++
 		}
 	}
+	result.Compared = c.compared()
 	result.Findings = c.findings(result.Changed)
 	result.Verdict = outcome(result)
 	return result
+}
+
+// compared gathers the sides' points. A study leaves out those that faced none.
+func (c *comparison) compared() *schema.Results {
+	faced := map[*measured]bool{}
+	for _, p := range c.pairs {
+		if p.matched() {
+			faced[p.baseline], faced[p.candidate] = true, true
+		}
+	}
+	all, runs := &schema.Results{}, map[string]bool{}
+	for i, s := range append([]*side{c.baseline}, c.candidates...) {
+		for _, run := range s.Runs {
+			if !runs[run.ID] {
+				all.Runs, runs[run.ID] = append(all.Runs, run), true
+			}
+		}
+		for _, point := range s.points {
+			if copied := *point.Point; faced[point] || !c.Study {
+				if c.by == "" {
+					copied.Labels = copied.Labels.Without()
+					copied.Labels[schema.Side] = [...]string{"baseline", "candidate"}[i]
+				}
+				all.Points = append(all.Points, copied)
+			}
+		}
+	}
+	return all
 }
 
 func rowsOf(trials []*trial) []Row {

@@ -89,7 +89,7 @@ func TestOrderChangesNothing(t *testing.T) {
 				random.Shuffle(len(p.Repeats), func(i, j int) { p.Repeats[i], p.Repeats[j] = p.Repeats[j], p.Repeats[i] })
 			}
 		}
-		if diff := cmp.Diff(want, judge(t, baseline, candidate, compare.Options{})); diff != "" {
+		if diff := cmp.Diff(want, judge(t, baseline, candidate, compare.Options{}), cmpopts.IgnoreFields(compare.Result{}, "Compared")); diff != "" {
 			t.Error(diff)
 		}
 	})
@@ -100,7 +100,7 @@ func TestTheUnitOfTimeChangesNothing(t *testing.T) {
 		want := judge(t, baseline, candidate, gate(latency))
 		got := judge(t, scaled(baseline, 60, 1.0/60), scaled(candidate, 60, 1.0/60), gate(latency))
 		if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-6, 1e-12),
-			cmpopts.IgnoreFields(compare.Row{}, "Baseline", "Candidate"), cmpopts.IgnoreFields(compare.Result{}, "Findings")); diff != "" {
+			cmpopts.IgnoreFields(compare.Row{}, "Baseline", "Candidate"), cmpopts.IgnoreFields(compare.Result{}, "Findings", "Compared")); diff != "" {
 			t.Error(diff)
 		}
 	})

@@ -22,11 +22,15 @@ func Comparison(result *compare.Result) *Document {
 	document.Sections = slices.Concat(
 		[]Section{{Title: "Changes", Blocks: view.forests()}}, document.Sections,
 		[]Section{
+			{Title: "Both sides against load", Appendix: true, Blocks: view.curves()},
 			{Title: "All rows", Appendix: true, Blocks: []Block{view.table(view.rows)}},
 			{Title: "Method", Appendix: true, Blocks: view.method()},
 		})
 	document.Files = []File{
 		{Name: ComparisonFile, Title: "The comparison as JSON", Write: result.Encode},
+	}
+	if result.Compared != nil {
+		document.Files = append(document.Files, File{Name: "results.json", Title: "The sides' measurements, in tokgate's stored format", Write: result.Compared.Encode})
 	}
 	if !result.Study {
 		document.Files = append(document.Files, File{Name: "junit.xml", Title: "The gate as JUnit XML", Write: JUnit(result)})

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tokgate/tokgate/analyze"
 	"github.com/tokgate/tokgate/compare"
 	"github.com/tokgate/tokgate/render/chart"
 	"github.com/tokgate/tokgate/schema"
@@ -72,6 +73,22 @@ func (v *comparisonView) forest(metric string, rows []*compare.Row) chart.Forest
 		forest.Thresholds = append(forest.Thresholds, chart.Rule{Value: 100 * bound, Label: "threshold " + schema.FormatPercent(threshold), Tone: Bad})
 	}
 	return forest
+}
+
+// curves draws the sides together, as a report would.
+func (v *comparisonView) curves() []Block {
+	if v.Compared == nil {
+		return nil
+	}
+	report := &Report{}
+	for _, set := range analyze.Sets(v.Compared) {
+		report.sets = append(report.sets, &setReport{Set: set, Points: set.Results.Points})
+	}
+	var blocks []Block
+	for _, set := range report.sets[:min(len(report.sets), mostSets)] {
+		blocks = append(blocks, report.view(set).charts()...)
+	}
+	return blocks
 }
 
 // place names a row's point by the labels that tell it from the others.

@@ -31,6 +31,7 @@ const (
 	GPUs          = "gpus"
 	Slots         = "slots"
 	EngineVersion = "engine_version"
+	Side          = "side" // "baseline" or "candidate", in the data behind a comparison
 )
 
 // Unlimited is the concurrency of a load with no cap: a value, not a lack.

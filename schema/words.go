@@ -92,7 +92,7 @@ func (l Labels) Describe() string {
 }
 
 func describeLabel(name, value string) string {
-	if name == Model || name == Engine || name == Hardware {
+	if name == Model || name == Engine || name == Hardware || name == Side {
 		return value
 	}
 	number, ok := ParseNumber(value)
