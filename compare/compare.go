@@ -33,6 +33,9 @@ func judgeSides(baseline, candidate *schema.Results, options Options) (*comparis
 		baseline = &schema.Results{}
 	}
 	names := []string{cmp.Or(options.BaselineName, "baseline"), cmp.Or(options.CandidateName, "candidate")}
+	if names[0] == names[1] {
+		names = []string{"baseline", "candidate"}
+	}
 	return c, c.judge(names, []*schema.Results{baseline.Publish(), candidate.Publish()})
 }
 

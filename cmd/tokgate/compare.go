@@ -1,5 +1,124 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"strings"
 
-func compareCommand() *cobra.Command { return &cobra.Command{Use: "compare"} }
+	"github.com/spf13/cobra"
+
+	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/compare/history"
+	"github.com/tokgate/tokgate/internal/config"
+	"github.com/tokgate/tokgate/schema"
+)
+
+type compareOptions struct {
+	input   *inputOptions
+	gate    *gateOptions
+	history *historyOptions
+	split   compare.Split
+	output  verdictOutput
+}
+
+func compareCommand() *cobra.Command {
+	o := &compareOptions{}
+	cmd := &cobra.Command{
+		Use:   "compare BASELINE CANDIDATE",
+		Short: "Say whether a candidate serves slower than a baseline",
+		Long: `Compare pairs the points of two sides and judges each metric, with confidence
+bounds. A side is a file, a folder of files, or - for standard input. The sides
+may instead be values of a label (--by), or the baseline a history (--history).
+
+By default the gate fails if throughput drops by over 5% beyond what noise can
+explain, if more requests fail, or if a point is missing or did unequal work.
+
+Exit status: 0 passed or inconclusive, 1 the gate failed, 2 could not judge.`,
+		Example: `  tokgate compare baseline/ candidate/ -o report
+  tokgate compare old.json new.json --threshold 3% --gate ttft_ms.p50=10%
+  tokgate compare results/ --by engine --baseline SGLang --no-gate
+  tokgate compare --history bench-history run.json --format junit > junit.xml`,
+		Args: func(_ *cobra.Command, args []string) error { return o.checkUsage(args) },
+	}
+	o.input, o.gate, o.history = inputFlags(cmd), gateFlags(cmd), historyFlags(cmd)
+	loadConfig, flags := configFlag(cmd), cmd.Flags()
+	flags.StringVar(&o.split.Label, "by", "", "make the sides from the values of this `LABEL`")
+	flags.StringVar(&o.split.Baseline, "baseline", "", "with --by, the baseline's `VALUE` (default the lowest number or version, else the first)")
+	flags.StringArrayVar(&o.split.Candidates, "candidate", nil, "with --by, a candidate's `VALUE` (default all others)")
+	flags.StringVarP(&o.output.folder, "output", "o", "", "also write report.md, index.html, charts and data to `DIR`")
+	flags.BoolVar(&o.output.unfold, "all", false, "in text, show every row")
+	choiceFlag(cmd, &o.output.format, "format", "what to print", "text", "markdown", "json", "junit")
+	_ = cmd.MarkFlagDirname("output")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := loadConfig()
+		if err != nil {
+			return err
+		}
+		result, err := o.judge(cmd, cfg, args)
+		if err != nil {
+			return err
+		}
+		page, err := cfg.ReportOptions()
+		if err != nil {
+			return err
+		}
+		page.Notes.Answer(result.Findings)
+		o.output.brand = page.Brand
+		return o.output.deliver(cmd, result)
+	}
+	return cmd
+}
+
+func (o *compareOptions) checkUsage(args []string) error {
+	switch by, fromHistory := o.split.Label != "", o.history.dir != ""; {
+	case by && fromHistory:
+		return errors.New("--by and --history are two ways to find a baseline; choose one")
+	case !by && (o.split.Baseline != "" || o.split.Candidates != nil):
+		return errors.New("--baseline and --candidate name values of the label in --by; to compare two inputs, write: tokgate compare BASELINE CANDIDATE")
+	case (by || fromHistory) && len(args) == 0:
+		return errors.New("name a file or folder of results")
+	case !by && !fromHistory && len(args) != 2:
+		return fmt.Errorf("compare takes a baseline and a candidate, each one file or folder, but got %d; "+
+			"--by LABEL compares within inputs", len(args))
+	}
+	return nil
+}
+
+func (o *compareOptions) judge(cmd *cobra.Command, cfg *config.File, args []string) (*compare.Result, error) {
+	options, err := o.gate.policy(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if o.split.Label == "" && o.history.dir == "" {
+		sides, err := o.input.read(cmd, cfg, args[:1], args[1:])
+		if err != nil {
+			return nil, err
+		}
+		options.BaselineName, options.CandidateName = sideName(args[0]), sideName(args[1])
+		return compare.Sides(sides[0], sides[1], options)
+	}
+	sides, err := o.input.read(cmd, cfg, args)
+	if err != nil {
+		return nil, err
+	}
+	if o.split.Label != "" {
+		return compare.By(sides[0], o.split, options)
+	}
+	baseline, err := o.history.baseline(cmd, sides[0])
+	if err != nil && (!options.AllowNoBaseline || !errors.Is(err, history.ErrEmpty)) {
+		return nil, err
+	}
+	if loader, err := o.input.loader(cmd, cfg); err == nil && baseline != nil {
+		baseline = baseline.Filter(loader.Filter.Matches)
+	}
+	options.FromHistory, options.BaselineName = true, "history"
+	return compare.Sides(baseline, sides[0], options)
+}
+
+// sideName is empty for a path that names nothing, such as "-" or ".".
+func sideName(path string) string {
+	if name := schema.PathName(path); strings.Trim(name, `-./\`) != "" {
+		return name
+	}
+	return ""
+}

@@ -118,8 +118,7 @@ func addLimits(options *compare.Options, _, value string) error {
 type verdictOutput struct {
 	format, folder string
 	unfold         bool
-	// files are written into the folder along with the report.
-	files []render.File
+	brand          render.Brand
 }
 
 // deliver writes the report's folder, prints the verdict, and returns errGateFailed if it is a failure.
@@ -127,7 +126,7 @@ func (o verdictOutput) deliver(cmd *cobra.Command, result *compare.Result) error
 	stampCommits(result)
 	if o.folder != "" {
 		document := render.Comparison(result)
-		document.Files = append(document.Files, o.files...)
+		document.Brand = o.brand
 		if err := document.WriteFolder(o.folder); err != nil {
 			return err
 		}
