@@ -69,7 +69,10 @@ func (s *Set) mixedDefinitions(points []*schema.Point) []schema.Finding {
 		metric, _ := schema.Lookup(family)
 		meanings := make([]string, len(camps))
 		for i, camp := range camps {
-			usual := strings.TrimSuffix(metric.Definition, ".")
+			_, usual, titled := strings.Cut(strings.TrimSuffix(metric.Definition, "."), ": ")
+			if !titled {
+				usual = strings.TrimSuffix(metric.Definition, ".")
+			}
 			meanings[i] = fmt.Sprintf("for %s, “%s”", s.nameCamp(camp), cmp.Or(camp[0].Definitions[family], usual))
 		}
 		findings = append(findings, schema.Finding{

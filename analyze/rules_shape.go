@@ -92,7 +92,7 @@ func (s *shape) drops(least float64) (sighting, bool) {
 		schema.FormatValue(s.Throughput, from), s.describe(best), schema.FormatValue(s.Throughput, to), s.describe(last))}, true
 }
 
-// queues looks for a wait that grows much faster than the load, once throughput has stopped growing.
+// queues looks, once throughput has stopped growing, for a wait that outgrows the load or becomes most of the latency.
 func (s *shape) queues() (sighting, bool) {
 	if !s.saturates() {
 		return sighting{}, false
@@ -100,10 +100,13 @@ func (s *shape) queues() (sighting, bool) {
 	knee, last := s.steps[s.knee], s.last()
 	metric := typical(knee.Point, schema.TTFT)
 	leap, _ := ratio(knee.Point, last.Point, metric)
-	if leap < 1.5*max(2, last.Load/knee.Load) {
+	before, _ := meanOf(knee.Point, metric)
+	_, statistic := schema.SplitMetric(metric)
+	whole, _ := meanOf(last.Point, schema.E2E+"."+statistic)
+	mostlyWaiting := whole > 0 && before*leap > whole/2
+	if leap < 3 || (leap < 1.5*last.Load/knee.Load && !mostlyWaiting) {
 		return sighting{}, false
 	}
-	before, _ := meanOf(knee.Point, metric)
 	return sighting{labels: s.Labels, size: leap, evidence: fmt.Sprintf(
 		"The server is saturated at %s: going on to %s changes %s by %s, while %s leaps from %s to %s",
 		s.describe(knee), s.describe(last), schema.Title(s.Throughput), schema.FormatChange(s.values[len(s.values)-1]/s.values[s.knee]-1),
