@@ -128,59 +128,6 @@ type Facts []Fact
 // A Fact is a name and its value.
 type Fact struct{ Name, Value string }
 
-// A Table has a cell for each column in each row. A column that has a Number is set flush right.
-type Table struct {
-	Columns []string
-	Rows    [][]Cell
-	// Brief, if set, is how many rows text and Markdown show before folding the rest.
-	Brief int
-}
-
-// A Cell is made by Text, Number or Verdict.
-type Cell struct {
-	Text string
-	// Aside follows the text in a quieter style: "±1.2".
-	Aside string
-	Tone  Tone
-
-	numeric bool
-	value   float64
-}
-
-// Text makes a cell of words.
-func Text(text string) Cell { return Cell{Text: text} }
-
-// Number makes a cell that shows text and sorts by value.
-func Number(text string, value float64) Cell { return Cell{Text: text, numeric: true, value: value} }
-
-// Verdict makes a cell that stands out in its tone.
-func Verdict(text string, tone Tone) Cell { return Cell{Text: text, Tone: tone} }
-
-func (c Cell) String() string {
-	if c.Aside == "" {
-		return c.Text
-	}
-	return c.Text + " " + c.Aside
-}
-
-// brief splits off the rows that are folded.
-func (t Table) brief() (shown, folded Table) {
-	if t.Brief == 0 || len(t.Rows) <= t.Brief {
-		return t, Table{}
-	}
-	return Table{Columns: t.Columns, Rows: t.Rows[:t.Brief]}, Table{Columns: t.Columns, Rows: t.Rows[t.Brief:]}
-}
-
-func (t Table) numericColumns() []bool {
-	numeric := make([]bool, len(t.Columns))
-	for _, row := range t.Rows {
-		for i, cell := range row {
-			numeric[i] = numeric[i] || cell.numeric
-		}
-	}
-	return numeric
-}
-
 // A Chart is shown on the page and, as a picture, in Markdown. Text leaves it out.
 type Chart struct {
 	Spec chart.Spec
@@ -225,7 +172,6 @@ func (b Prose) empty() bool     { return strings.TrimSpace(string(b)) == "" }
 func (b Link) empty() bool      { return b.URL == "" }
 func (b Figures) empty() bool   { return len(b) == 0 }
 func (b Facts) empty() bool     { return len(b) == 0 }
-func (t Table) empty() bool     { return len(t.Rows) == 0 }
 func (b Chart) empty() bool     { return b.Spec == nil }
 func (b Gallery) empty() bool   { return len(b) == 0 }
 func (b Findings) empty() bool  { return len(b) == 0 }

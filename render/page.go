@@ -167,44 +167,6 @@ func (v *pageView) block(block Block) string {
 	return out.String()
 }
 
-// A cell of more than longCell bytes may wrap.
-const longCell = 48
-
-// pageTable writes its rows by hand: through a template, they would take most of a large report's time.
-func pageTable(table Table) template.HTML {
-	var out strings.Builder
-	escape, numeric := template.HTMLEscapeString, table.numericColumns()
-	out.WriteString("<thead><tr>")
-	for i, title := range table.Columns {
-		if out.WriteString(`<th scope="col"`); numeric[i] {
-			out.WriteString(` class="number"`)
-		}
-		out.WriteString(">" + escape(title))
-	}
-	out.WriteString("<tbody>")
-	for _, row := range table.Rows {
-		out.WriteString("\n<tr>")
-		for i, cell := range row {
-			if out.WriteString("<td"); cell.numeric {
-				out.WriteString(` data-value="` + strconv.FormatFloat(cell.value, 'g', 8, 64) + `"`)
-			} else if numeric[i] {
-				out.WriteString(` data-value`)
-			} else if len(cell.Text) > longCell {
-				out.WriteString(` class="long"`)
-			}
-			if cell.Tone == Plain {
-				out.WriteString(">" + escape(cell.Text))
-			} else {
-				out.WriteString(`><b class="` + toneClass(cell.Tone) + `">` + escape(cell.Text) + "</b>")
-			}
-			if cell.Aside != "" {
-				out.WriteString(" <small>" + escape(cell.Aside) + "</small>")
-			}
-		}
-	}
-	return template.HTML(out.String())
-}
-
 // The widths for which charts are laid out. The style sheet shows the layout that fits.
 const (
 	fullChartWidth  = 920

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tokgate/tokgate/analyze"
+	"github.com/tokgate/tokgate/render/chart"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -25,7 +26,30 @@ func (v *setView) peaks() []Block {
 	t.add("saturates at", func(i int) Cell {
 		return cmp.Or(loadCell(v.Axis, v.Peaks[i].Saturation), Text("not reached"))
 	})
-	return t.explained("A curve saturates at the lightest load within 5% of its peak, if heavier loads were measured and gained no more.")
+	return slices.Concat([]Block{
+		Paragraph("A curve saturates at the lightest load within 5% of its peak, if heavier loads were measured and gained no more."),
+		v.ranking(),
+	}, fitted(t.Table))
+}
+
+// ranking brings together the peaks of curves that are too many to share a chart.
+func (v *setView) ranking() Chart {
+	metric := v.throughput()
+	peaks := slices.DeleteFunc(slices.Clone(v.Peaks), func(peak analyze.Peak) bool { return peak.Metric != metric })
+	if len(peaks) <= mostSeries {
+		return Chart{}
+	}
+	slices.SortStableFunc(peaks, func(a, b analyze.Peak) int { return cmp.Compare(b.Throughput.Mean, a.Throughput.Mean) })
+	u := unitFor(metric, 0)
+	c := chart.Bars{Title: "Peak " + schema.Title(metric), Subtitle: "Each at its own best load.", X: chart.Axis{Title: u.inWords()}}
+	if len(peaks) > briefRows {
+		c.Subtitle = fmt.Sprintf("The highest %d of %s. %s", briefRows/2, schema.Count(len(peaks), "curve"), c.Subtitle)
+		peaks = peaks[:briefRows/2]
+	}
+	for _, peak := range peaks {
+		c.Rows = append(c.Rows, v.bar(v.place(peak.Labels), u, peak.Throughput))
+	}
+	return Chart{Spec: c}
 }
 
 func (v *setView) limits() string {

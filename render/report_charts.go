@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/tokgate/tokgate/analyze"
 	"github.com/tokgate/tokgate/render/chart"
@@ -35,8 +34,9 @@ func (v *setView) charts() []Block {
 		for _, i := range group {
 			curves = append(curves, v.Curves[i])
 		}
+		shared := v.place(schema.Shared(labelsOf(group, func(i int) schema.Labels { return labels[i] })...))
 		for i, metric := range metrics {
-			title := joinNonEmpty(": ", capitalized(schema.Title(metric)), panel.name())
+			title := joinNonEmpty(": ", capitalized(schema.Title(metric)), shared)
 			if spec := draw(title, metric, curves); spec != nil {
 				panel.Charts = append(panel.Charts, Chart{Spec: spec, Metric: schema.Title(metric), Extra: i >= len(keys)})
 			}
@@ -45,7 +45,7 @@ func (v *setView) charts() []Block {
 			gallery = append(gallery, panel)
 		}
 	}
-	if len(shown) == len(groups) {
+	if alignSeries(gallery); len(shown) == len(groups) {
 		return []Block{gallery}
 	}
 	return []Block{gallery, Paragraph(fmt.Sprintf("Only the first %d of %s are charted. Choose others with --filter.",
@@ -161,67 +161,4 @@ func (v *setView) loadAxis(curves []analyze.Curve) chart.Axis {
 	}
 	titles := map[string]string{schema.Concurrency: "Concurrent users", schema.Rate: "Requests per second", schema.Depth: "Tokens already in the context"}
 	return chart.Axis{Title: cmp.Or(titles[v.Axis], capitalized(labelTitle(v.Axis))), Log: lightest > 0 && heaviest >= 8*lightest}
-}
-
-// barChart sets points side by side that lie on no curve.
-func (v *setView) barChart(title, metric string, curves []analyze.Curve) chart.Spec {
-	_, most := spread(curves, metric)
-	if most == 0 {
-		return nil
-	}
-	u, labels := unitFor(metric, most), labelsOf(curves, func(c analyze.Curve) schema.Labels { return c.Steps[0].Point.Labels })
-	c, names, whiskers := chart.Bars{Title: title, X: chart.Axis{Title: u.inWords()}}, namingLabels(labels), ""
-	for i, curve := range curves {
-		if estimate, ok := analyze.Mean(curve.Steps[0].Point, metric); ok {
-			if c.Rows = append(c.Rows, v.bar(describeBy(labels[i], names), u, estimate)); estimate.Low != nil {
-				whiskers = "Whiskers are 95% bounds."
-			}
-		}
-	}
-	c.Subtitle = joinNonEmpty(" ", direction(metric), whiskers, departure(curves, metric))
-	return c
-}
-
-func (v *setView) bar(label string, u unit, estimate analyze.Estimate) chart.Row {
-	return chart.Row{Label: label, Value: u.factor * estimate.Mean, Bounds: scaledBounds(u, estimate), Text: v.number(u.factor * estimate.Mean)}
-}
-
-// lonePointChart shows a metric repeat by repeat or, where there is only one, its family's statistics.
-func (v *setView) lonePointChart(title, metric string, curves []analyze.Curve) chart.Spec {
-	point := curves[0].Steps[0].Point
-	estimate, _ := analyze.Mean(point, metric)
-	u, values := unitFor(metric, estimate.Mean), point.Values(metric)
-	if estimate.Mean == 0 {
-		return nil
-	}
-	if len(values) == 1 {
-		return v.statisticsChart(point, metric, u)
-	}
-	repeats, mean := chart.Series{Name: "repeats", Style: chart.Dots}, chart.Series{Name: "mean", Style: chart.Guide}
-	c := chart.Lines{Title: title + ", repeat by repeat", X: chart.Axis{Title: "Repeat"}, Y: chart.Axis{Title: u.inWords()},
-		Subtitle: joinNonEmpty(" ", "Mean "+v.value(metric, estimate.Mean)+", "+v.evidence(u, estimate)+".", direction(metric))}
-	for i, value := range values {
-		x := float64(i + 1)
-		repeats.Points = append(repeats.Points, v.chartPoint(x, u, analyze.Estimate{Mean: value}, "repeat "+strconv.Itoa(i+1)))
-		if i == 0 || i == len(values)-1 {
-			mean.Points = append(mean.Points, v.chartPoint(x, u, estimate, ""))
-		}
-	}
-	c.Series = []chart.Series{repeats, mean}
-	return c
-}
-
-// statisticsChart is drawn once for a family, for its first metric.
-func (v *setView) statisticsChart(point *schema.Point, metric string, u unit) chart.Spec {
-	family, _ := schema.SplitMetric(metric)
-	c := chart.Bars{Title: capitalized(schema.Title(family)), Subtitle: direction(metric), X: chart.Axis{Title: u.inWords()}}
-	for _, other := range v.metrics {
-		if own, statistic := schema.SplitMetric(other); own == family {
-			c.Rows = append(c.Rows, v.bar(statistic, u, *meanOrNil(point, other)))
-		}
-	}
-	if keys := v.keyMetrics(); !slices.Contains(keys, metric) && (metric != v.typical(family) || len(c.Rows) < 2) {
-		return nil
-	}
-	return c
 }

@@ -27,7 +27,7 @@ func (v *setView) scaling(by string) []Block {
 	}
 	heaviest, noun := heaviestOnly(all), labelTitle(by)
 	blocks := []Block{Paragraph(capitalized(schema.Title(all[0].Metric)) + " by the number of " + noun +
-		", at the heaviest load that they share. Beside each figure are its ratio to the row's first, and its efficiency: 100% is linear scaling.")}
+		", at the heaviest shared load. In brackets: the ratio to the row's first figure, and the share of linear scaling.")}
 	blocks = slices.Concat(blocks, []Block{v.scalingCharts(heaviest, by)}, v.contrastTable(heaviest))
 	if len(all) > len(heaviest) {
 		blocks = append(blocks, Fold{"Scaling by " + noun + " at every load", v.contrastTable(all)})
@@ -107,7 +107,7 @@ func (v *setView) scalingCharts(contrasts []analyze.Contrast, by string) Gallery
 	names, noun, u := namingLabels(labels), labelTitle(by), unitFor(metric, 0)
 	x, subtitle := chart.Axis{Title: capitalized(noun)}, v.place(schema.Shared(labels...))
 	amounts := chart.Lines{Title: capitalized(schema.Title(metric)) + " by " + noun, Subtitle: subtitle, X: x, Y: chart.Axis{Title: u.inWords(), FromZero: true}}
-	shares := chart.Lines{Title: "Efficiency by " + noun, Subtitle: subtitle, X: x, Y: chart.Axis{Title: "Share of linear scaling", Suffix: "%", FromZero: true},
+	shares := chart.Lines{Title: "Efficiency by " + noun, Subtitle: subtitle, X: x, Y: chart.Axis{Title: "Share of linear scaling", Suffix: "%"},
 		Limits: []chart.Rule{{Value: 100}}}
 	for _, contrast := range contrasts {
 		amount := chart.Series{Name: describeBy(contrast.Labels, names)}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tokgate/tokgate/render/chart"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -66,4 +67,38 @@ func choicesOf(facets []facet, labels schema.Labels) Facts {
 		choices[i] = Fact{f.title, cmp.Or(describeBy(labels, f.labels), "not stated")}
 	}
 	return choices
+}
+
+// alignSeries gives a series the same place, and so the same look, in every panel, if there are colours enough.
+func alignSeries(gallery Gallery) {
+	var names []string
+	for _, panel := range gallery {
+		lines, _ := panel.Charts[0].Spec.(chart.Lines)
+		for _, series := range lines.Series {
+			if !slices.Contains(names, series.Name) {
+				names = append(names, series.Name)
+			}
+		}
+	}
+	if len(gallery) == 1 || len(names) > mostSeries {
+		return
+	}
+	for _, panel := range gallery {
+		for i, c := range panel.Charts {
+			lines, ok := c.Spec.(chart.Lines)
+			if !ok {
+				continue
+			}
+			aligned := make([]chart.Series, len(names))
+			for _, series := range lines.Series {
+				if at := slices.Index(names, series.Name); at >= 0 && aligned[at].Points == nil {
+					aligned[at] = series
+				} else {
+					aligned = append(aligned, series)
+				}
+			}
+			lines.Series = aligned
+			panel.Charts[i].Spec = lines
+		}
+	}
 }

@@ -222,7 +222,7 @@ func ExampleNewReport() {
 	}
 	// Output:
 	// Nightly
-	// 1 point, measured 3 times.
+	// 1 point (8 users), measured 3 times.
 	//
-	// Output throughput: 500 tok/s (8 users; 95% bounds 495 to 505 from 3 repeats)
+	// Output throughput: 500 tok/s (95% bounds 495 to 505 from 3 repeats)
 }

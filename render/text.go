@@ -180,31 +180,45 @@ func (v textView) findings(findings Findings) string {
 const noteTitle = "Author's note"
 
 func (v textView) table(table Table) string {
-	header := make([]Cell, len(table.Columns))
-	for i, title := range table.Columns {
-		header[i] = Text(title)
-	}
-	rows := append([][]Cell{header}, table.Rows...)
-	widths, numeric := make([]int, len(header)), table.numericColumns()
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], displaywidth.String(plain.Line(cell.String())))
+	lines, numeric := make([]string, len(table.Rows)+1), table.numericColumns()
+	for i := range table.Columns {
+		texts := textColumn(table, i, numeric[i])
+		width := 0
+		for _, text := range texts {
+			width = max(width, displaywidth.String(text))
 		}
-	}
-	lines := make([]string, len(rows))
-	for r, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			text := plain.Line(cell.String())
-			padding := strings.Repeat(" ", widths[i]-displaywidth.String(text))
-			if text = v.styled(toneStyle(cell.Tone), text); numeric[i] {
-				cells[i] = padding + text
+		for r, text := range texts {
+			padding := strings.Repeat(" ", width-displaywidth.String(text))
+			if r > 0 {
+				text = v.styled(toneStyle(table.Rows[r-1][i].Tone), text)
+			}
+			if numeric[i] {
+				lines[r] += padding + text + "  "
 			} else {
-				cells[i] = text + padding
+				lines[r] += text + padding + "  "
 			}
 		}
-		lines[r] = strings.TrimRight(strings.Join(cells, "  "), " ")
+	}
+	for r, line := range lines {
+		lines[r] = strings.TrimRight(line, " ")
 	}
 	lines[0] = v.styled(faint, lines[0])
 	return strings.Join(lines, "\n")
+}
+
+// textColumn returns a column's title and cells. In one of numbers, their points and their asides line up.
+func textColumn(table Table, column int, numeric bool) []string {
+	asideWidth := 0
+	for _, row := range table.Rows {
+		asideWidth = max(asideWidth, displaywidth.String(row[column].Aside))
+	}
+	texts, places := []string{plain.Line(table.Columns[column])}, table.aligner(column)
+	for _, row := range table.Rows {
+		cell := row[column]
+		if cell.Text += strings.Repeat(" ", places(cell)); numeric {
+			cell.Aside += strings.Repeat(" ", asideWidth-displaywidth.String(cell.Aside))
+		}
+		texts = append(texts, plain.Line(cell.String()))
+	}
+	return texts
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokgate/tokgate/analyze"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -60,6 +59,9 @@ func (v *setView) scope() string {
 		scope += fmt.Sprintf(", from %s to %s",
 			schema.Labels{v.Axis: loads[0]}.Describe(), schema.Labels{v.Axis: loads[len(loads)-1]}.Describe())
 	}
+	if workload := v.Labels.Only(schema.IsLoad).Describe(); workload != "" {
+		scope += " (" + workload + ")"
+	}
 	switch {
 	case most == 1:
 		scope += ", measured once"
@@ -97,85 +99,6 @@ func (v *setView) dates() string {
 	first, _, _ := strings.Cut(times[0], "T")
 	last, _, _ := strings.Cut(times[len(times)-1], "T")
 	return "Dated " + strings.Join(slices.Compact([]string{first, last}), " to ")
-}
-
-// figures returns the four that say most.
-func (v *setView) figures() Figures {
-	var figures Figures
-	for _, metric := range schema.Throughputs(v.metrics) {
-		figures = append(figures, v.bestFigure(metric))
-	}
-	figures = append(figures, v.capacityFigure(), v.costFigure())
-	if pace := v.typical(schema.DecodeTPS, schema.TPOT, schema.ITL); !slices.Contains(schema.Throughputs(v.metrics), pace) {
-		figures = append(figures, v.bestFigure(pace))
-	}
-	figures = append(figures, v.bestFigure(v.typical(schema.TTFT)), v.agreementFigure(), v.scalingFigure(), v.bestFigure(v.typical(schema.E2E)))
-	figures = slices.DeleteFunc(figures, func(figure Figure) bool { return figure.Value == "" })
-	return figures[:min(len(figures), 4)]
-}
-
-func (v *setView) bestFigure(metric string) Figure {
-	point, estimate := v.best(metric)
-	if point == nil {
-		return Figure{}
-	}
-	described, _ := schema.Lookup(metric)
-	title, u := described.Title, unitFor(metric, estimate.Mean)
-	if len(v.Points) > 1 {
-		title = map[schema.Direction]string{schema.Higher: "highest ", schema.Lower: "lowest "}[described.Better] + title
-	}
-	failed := ""
-	if rate, _ := analyze.Mean(point, schema.ErrorRate); rate.Mean > 0 {
-		failed = schema.FormatPercent(rate.Mean) + " of requests failed"
-	}
-	where := cmp.Or(v.place(point.Labels), point.Labels.Only(schema.IsLoad).Describe())
-	return Figure{capitalized(title), v.number(u.factor * estimate.Mean), u.name, joinNonEmpty("; ", where, v.evidence(u, estimate), failed)}
-}
-
-func (v *setView) capacityFigure() Figure {
-	var figure Figure
-	most := 0.0
-	for _, capacity := range v.Capacities {
-		if capacity.Throughput != nil && capacity.Metric == v.throughput() && capacity.Throughput.Mean > most {
-			most = capacity.Throughput.Mean
-			where := joinNonEmpty(", ", v.place(capacity.Labels), describeLoad(capacity.Axis, *capacity.Load))
-			figure = Figure{"Most within the limits", v.number(most), unitFor(capacity.Metric, most).name, joinNonEmpty("; ", where, v.limits())}
-		}
-	}
-	return figure
-}
-
-func (v *setView) costFigure() Figure {
-	costs := slices.DeleteFunc(slices.Clone(v.Costs), func(cost analyze.Cost) bool { return cost.PerMillionOutput == nil })
-	if len(costs) == 0 {
-		return Figure{}
-	}
-	cost := slices.MinFunc(costs, func(a, b analyze.Cost) int { return cmp.Compare(*a.PerMillionOutput, *b.PerMillionOutput) })
-	return Figure{"Lowest cost", v.money(*cost.PerMillionOutput), "", "a million output tokens; " +
-		joinNonEmpty(", ", v.place(cost.Labels), describeLoad(cost.Axis, cost.Load), "at "+v.money(cost.PerHour)+" an hour")}
-}
-
-func (v *setView) agreementFigure() Figure {
-	if len(v.Agreements) == 0 {
-		return Figure{}
-	}
-	widest := slices.MaxFunc(v.Agreements, func(a, b analyze.Agreement) int { return cmp.Compare(a.Within, b.Within) })
-	return Figure{"Client and server agree within", agreementBound(widest.Within), schema.UnitMilliseconds,
-		"the largest difference between their clocks in any repeat"}
-}
-
-func (v *setView) scalingFigure() Figure {
-	var figure Figure
-	most := 0.0
-	for _, contrast := range v.Scaling {
-		first, last := contrast.Entries[0], contrast.Entries[len(contrast.Entries)-1]
-		if contrast.Heaviest && !last.UnequalWork && last.Ratio > most {
-			most = last.Ratio
-			figure = Figure{"Best scaling", ratioText(most), "", joinNonEmpty("; ",
-				schema.Labels{contrast.By: last.Value}.Describe()+" against "+first.Value, v.place(contrast.Labels))}
-		}
-	}
-	return figure
 }
 
 // system lists the author's facts, the labels' values, and what the runs say of themselves.
