@@ -142,7 +142,7 @@ func (s *Session) execute(ctx context.Context, load schema.Load, status Status) 
 
 func (s *Session) connect(ctx context.Context, connections int) error {
 	for _, server := range s.replicas {
-		if err := server.open(ctx, (connections+len(s.replicas)-1)/len(s.replicas)); err != nil {
+		if err := server.open(ctx, divideUp(connections, len(s.replicas))); err != nil {
 			return fmt.Errorf("%s: %w", server, server.broken(ctx, causeConnect, err))
 		}
 	}

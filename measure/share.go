@@ -23,21 +23,24 @@ type Timetable func(ctx context.Context, ready time.Time) (start time.Time, grou
 
 // of returns this shard's part of a sized load, which is zero if it has none.
 // Requests and rate follow the users, so that the shards finish together.
+// The first shard, which reads the server's metrics, always has a part.
 func (s Share) of(load schema.Load) schema.Load {
 	if s.Count == 1 {
 		return load
 	}
 	places := cmp.Or(load.Concurrency, s.Count)
-	from, to := places*s.Index/s.Count, places*(s.Index+1)/s.Count
+	from, to := divideUp(places*s.Index, s.Count), divideUp(places*(s.Index+1), s.Count)
 	part := load
 	part.Concurrency = load.Concurrency * (to - from) / places
-	part.Requests = load.Requests*to/places - load.Requests*from/places
+	part.Requests = divideUp(load.Requests*to, places) - divideUp(load.Requests*from, places)
 	part.Rate = load.Rate * float64(to-from) / float64(places)
 	if to == from || (load.Requests > 0 && part.Requests == 0) {
 		return schema.Load{}
 	}
 	return part
 }
+
+func divideUp(a, b int) int { return (a + b - 1) / b }
 
 // phase staggers the shards' first arrivals, as a share of the gap between one shard's.
 func (s Share) phase() float64 { return float64(s.Index) / float64(s.Count) }

@@ -1,11 +1,16 @@
 package main
 
 import (
+	"bytes"
+	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -199,4 +204,56 @@ func TestRealOllama(t *testing.T) {
 			t.Errorf("%s gave %s", args, output)
 		}
 	}
+}
+
+func TestRealLlamaLiveABCatchesOneSlot(t *testing.T) {
+	four, one := startReal(t, "llama", "small", "-t 1 -np 4 -c 2048"), startReal(t, "llama", "small", "-t 1 -np 1 -c 2048")
+	t.Log(measured(t, 1, "--concurrency 4 --requests 4 --input-tokens 32 --output-tokens 48 --gate ttft_ms.mean --budget 2m"+
+		" --url "+one.url+" --baseline-url "+four.url))
+}
+
+// TestScheduler launches four shards with the command in TOKGATE_LAUNCH, against the reference server in TOKGATE_REFSERVER.
+func TestScheduler(t *testing.T) {
+	launch, reference := strings.Fields(os.Getenv("TOKGATE_LAUNCH")), os.Getenv("TOKGATE_REFSERVER")
+	if len(launch) == 0 || reference == "" {
+		t.Skip("needs a scheduler; run .ci/servers")
+	}
+	t.Chdir(t.TempDir())
+	server := startProgram(t, func(port string) *exec.Cmd {
+		return exec.CommandContext(t.Context(), reference, "-addr", "127.0.0.1:"+port)
+	})
+	args := strings.Fields("--concurrency 2,30 --requests 61 --output-tokens 5 --warmup 0 --repeats 1 --url " + server.url)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	if output, err := exec.CommandContext(ctx, launch[0], append(launch[1:], args...)...).CombinedOutput(); err != nil {
+		log, _ := os.ReadFile("tokgate-1.log")
+		t.Fatalf("%v\n%s%s", err, output, log)
+	}
+
+	files, _ := filepath.Glob("*/shards/*.json")
+	var converted, complaints bytes.Buffer
+	if len(files) != 4 || run(t.Context(), append([]string{"convert"}, files...), nil, &converted, &complaints) != 0 {
+		t.Fatalf("the files %v do not merge: %s", files, &complaints)
+	}
+	merged, err := schema.Decode(converted.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	type counts struct {
+		Requests, Tokens int
+		Peak             int `json:"peak_concurrent"`
+	}
+	ours, theirs := counts{Peak: 30}, counts{}
+	for _, point := range merged.Points {
+		ours.Requests, ours.Tokens = ours.Requests+point.Repeats[0].Succeeded, ours.Tokens+int(point.Repeats[0].OutputTokens)
+	}
+	truth, err := http.Get(server.url + "/truth")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer truth.Body.Close()
+	if err := json.NewDecoder(truth.Body).Decode(&theirs); err != nil || ours != theirs || ours.Requests != 2*61 || len(merged.Runs) != 1 {
+		t.Errorf("%d runs with %+v, but the server saw %+v (%v)", len(merged.Runs), ours, theirs, err)
+	}
+	t.Logf("merged %+v; the server saw %+v", ours, theirs)
 }

@@ -129,19 +129,24 @@ func TestMeasureRefusesMistakesInOneLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	for args, want := range map[string]string{
-		"":                                    "give the server's --url",
-		"--simulate --url sim:":               "not both",
-		"--simulate --concurrency 0":          "--concurrency must be above zero",
-		"--simulate --rate NaN":               "--rate must be above zero",
-		"--simulate --rate inf":               "needs a number of requests",
-		"--simulate --model other":            `the model "other" does not exist`,
-		"--simulate --input-tokens 200000":    "do not fit the context",
-		"--simulate --label concurrency=3":    "describes the load",
-		"--simulate --api-key-env sk-example": "is not set",
-		"--simulate --random-range-ratio 0.5": "opposite things",
-		"--simulate --shared-prefix 300":      "shorter than its input",
-		"--simulate -o file/run.json":         "file",
-		"--url sim:slots=0":                   "no setting of the simulated server",
+		"":                                           "give the server's --url",
+		"--simulate --url sim:":                      "not both",
+		"--simulate --concurrency 0":                 "--concurrency must be above zero",
+		"--simulate --rate NaN":                      "--rate must be above zero",
+		"--simulate --rate inf":                      "needs a number of requests",
+		"--simulate --model other":                   `the model "other" does not exist`,
+		"--simulate --input-tokens 200000":           "do not fit the context",
+		"--simulate --label concurrency=3":           "describes the load",
+		"--simulate --api-key-env sk-example":        "is not set",
+		"--simulate --random-range-ratio 0.5":        "opposite things",
+		"--simulate --shared-prefix 300":             "shorter than its input",
+		"--simulate -o file/run.json":                "file",
+		"--simulate --threshold 3%":                  "applies only with --baseline-url",
+		"--simulate --start-at 1":                    "applies only with --shard",
+		"--simulate --shard 0/2":                     "the same folder with -o",
+		"--simulate --shard 0/2 --slo ttft_ms.p50<1": "cannot be combined",
+		"--simulate --slo ttft<1":                    "unknown metric",
+		"--url sim:slots=0":                          "no setting of the simulated server",
 	} {
 		if output := measured(t, 2, args); !strings.Contains(output, want) || strings.Count(output, "\n") != 1 || strings.Contains(output, "sk-example") {
 			t.Errorf("%q printed %q, want one line with %q", args, output, want)
@@ -149,5 +154,35 @@ func TestMeasureRefusesMistakesInOneLine(t *testing.T) {
 	}
 	if files, _ := os.ReadDir("."); len(files) != 1 {
 		t.Errorf("files were left behind: %v", files)
+	}
+}
+
+func TestMeasureLiveABGivesEachServerItsOwnKey(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("TOKGATE_API_KEY", "new-key")
+	t.Setenv("TOKGATE_BASELINE_API_KEY", "old-key")
+	expecting := func(key, team string) string {
+		return simulatedURL(t, func(r *http.Request) {
+			if r.Header.Get("Authorization") != "Bearer "+key || r.Header.Get("Team") != team {
+				t.Errorf("the server with %s was sent %v", key, r.Header)
+			}
+		})
+	}
+	args := "--url " + expecting("new-key", "a") + " --header team:a --baseline-url " + expecting("old-key", "") + " --no-gate -o ab" + brief
+	measured(t, 0, args)
+	baseline, candidate := measuredRun(t, "ab/baseline.json").Runs[0], measuredRun(t, "ab/candidate.json").Runs[0]
+	if _, err := os.Stat("ab/index.html"); err != nil || baseline.Pairing == nil || *baseline.Pairing != *candidate.Pairing {
+		t.Errorf("want a report and two paired runs: %v, %+v, %+v", err, baseline, candidate)
+	}
+	if output := measured(t, 2, args); !strings.Contains(output, "already exists") {
+		t.Errorf("a second test into the same folder gave %s", output)
+	}
+}
+
+func TestMeasureFailsTheGate(t *testing.T) {
+	t.Chdir(t.TempDir())
+	measured(t, 1, "--url sim:step=10ms --baseline-url sim: --concurrency 1 --requests 1 --output-tokens 8")
+	if output := measured(t, 1, "--simulate --slo ttft_ms.mean<0.5 --output-tokens 2"); !strings.Contains(output, "Even the lightest load fails") {
+		t.Error(output)
 	}
 }
