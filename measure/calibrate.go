@@ -30,6 +30,7 @@ func lengthTolerance(tokens int) float64 { return max(2, 0.02*float64(tokens)) }
 func (s *Session) trial(ctx context.Context, server *replica, words, outputTokens int) (int, error) {
 	e := &exchange{client: s.client}
 	began := time.Now()
+	defer time.AfterFunc(2*trialPatience, func() { s.note("waiting up to %v for %s to answer a trial request", s.client.timeout, server) }).Stop()
 	for attempt := 1; ; attempt++ {
 		failed := e.send(ctx, server, s.trialBody(words, outputTokens), outputTokens)
 		switch {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
 	"strings"
 	"time"
 )
@@ -82,15 +84,16 @@ func (e *exchange) roundTrip(ctx context.Context, server *replica, conn *connect
 	defer e.alarm.stop()
 
 	conn.socket.sent.Store(0)
-	response, err := conn.RoundTrip(server.newRequest(ctx, server.endpoint(e.client.api), body))
+	response, err := conn.RoundTrip(server.newRequest(e.watchingHeaders(ctx), server.endpoint(e.client.api), body))
 	if err != nil {
 		return server.broken(ctx, causeClosed, err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		e.alarm.expect(e.client.clock.now()+longestEvent, e.client.dripped)
+		e.expectRest(e.client.clock.now())
 		return server.refusal(response)
 	}
+	e.alarm.expect(0, nil)
 	e.reply.whole = !e.client.stream ||
 		(e.client.api != Ollama && strings.HasPrefix(response.Header.Get("Content-Type"), "application/json"))
 	if err := e.read(response.Body, conn.socket, limit); err != nil && !e.reply.ended {
@@ -104,6 +107,22 @@ func (e *exchange) roundTrip(ctx context.Context, server *replica, conn *connect
 		return &failure{cause: causeNoUsage, message: "the reply ended without its token counts"}
 	}
 	return nil
+}
+
+// watchingHeaders holds a response's headers to the deadline of an event.
+func (e *exchange) watchingHeaders(ctx context.Context) context.Context {
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotFirstResponseByte: func() { e.expectRest(e.client.clock.now()) },
+		Got1xxResponse: func(int, textproto.MIMEHeader) error {
+			e.alarm.expect(0, nil)
+			return nil
+		},
+	})
+}
+
+// expectRest sets the deadline for the end of something that has begun to arrive.
+func (e *exchange) expectRest(began time.Duration) {
+	e.alarm.expect(began+min(e.client.stall, longestEvent), e.client.dripped)
 }
 
 // read feeds the body to the reply. Only tokens put off the stall deadline; other bytes do not.
@@ -129,7 +148,7 @@ func (e *exchange) read(body io.Reader, socket *socket, limit int) error {
 		case r.ended:
 			e.alarm.endBy(e.client.clock.now() + lingering)
 		case r.midEvent():
-			e.alarm.expect(eventBegan+min(e.client.stall, longestEvent), e.client.dripped)
+			e.expectRest(eventBegan)
 		case r.chunks > 0:
 			e.alarm.expect(r.last+e.client.stall, e.client.stalled)
 		default:

@@ -3,7 +3,6 @@ package measure
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -11,7 +10,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/tokgate/tokgate/schema"
@@ -177,12 +175,13 @@ func (x *execution) addSuccess(record *schema.Request, e *exchange, asked int) {
 	}
 }
 
-// addFailure ends the execution if going on could only measure this machine or a mistake.
+// addFailure ends the execution if the fault is this machine's, and has the server checked if it may have died.
 func (x *execution) addFailure(server *replica, failed *failure) {
 	s := x.session
 	switch {
-	case errors.Is(failed, syscall.EMFILE) || errors.Is(failed, syscall.EADDRNOTAVAIL):
-		x.abort(fmt.Errorf("this machine has run out of connections (%w); raise its limit, or share the load among several", failed.err))
+	case outOfConnections(failed):
+		x.abort(failed)
+		return
 	case failed.status == 0:
 		x.tally.doubted = true
 		select {

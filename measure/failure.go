@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	json "github.com/goccy/go-json"
@@ -67,7 +68,14 @@ func (r *replica) broken(ctx context.Context, cause string, err error) *failure 
 	what := map[string]string{
 		causeConnect: "cannot reach the server", causeClosed: "the connection closed with no reply", causeCut: "the reply was cut off",
 	}
+	if outOfConnections(err) {
+		what[cause] = "this machine has run out of connections; raise its limit, or share the load among several"
+	}
 	return &failure{cause: cause, message: what[cause] + ": " + r.quote(reason.Error()), err: err}
+}
+
+func outOfConnections(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.EADDRNOTAVAIL)
 }
 
 // refusal describes a response whose status is not 200.

@@ -44,7 +44,16 @@ func TestAFailedRequestIsCountedByCauseAndNeverSentAgain(t *testing.T) {
 		{"dripped bytes", "stall", 10 * time.Second, forever(time.Second, `data: {"choices":[{"text":"`, "a")},
 		{"an endless event", "oversized", 0, forever(0, `data: {"choices":[{"text":"`, strings.Repeat("a", 1<<16))},
 		{"endless lines of one event", "malformed", 0, forever(0, "", "data: [\n")},
-		{"an endless error page", "http-500", 0, func(c *call) { c.WriteHeader(500); forever(0, "", "secret words")(c) }},
+		{"an endless error page", "http-500", 0, func(c *call) {
+			c.WriteHeader(http.StatusInternalServerError)
+			forever(0, "", "secret words")(c)
+		}},
+		{"dripped headers", "stall", 10 * time.Second, func(c *call) {
+			conn, _, _ := http.NewResponseController(c.ResponseWriter).Hijack()
+			for _, err := fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nServer: "); err == nil; _, err = fmt.Fprint(conn, "a") {
+				time.Sleep(time.Second)
+			}
+		}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			onStage(t, func(s *stage) {
@@ -68,6 +77,23 @@ func TestAFailedRequestIsCountedByCauseAndNeverSentAgain(t *testing.T) {
 					t.Errorf("text reached the stored run (%v):\n%s", err, &stored)
 				}
 			})
+		})
+	}
+}
+
+func TestALongQueueIsNoStall(t *testing.T) {
+	for _, opening := range []func(*call){
+		func(*call) {}, func(c *call) { c.write("") }, func(c *call) { c.WriteHeader(http.StatusProcessing) },
+		func(c *call) { c.delta(`"role":"assistant"`) },
+	} {
+		onStage(t, func(s *stage) {
+			s.script = func(c *call) {
+				opening(c)
+				time.Sleep(5 * time.Minute)
+				c.answer()
+			}
+			s.load().Requests = 2
+			s.want(s.repeat(), map[string]float64{"error_rate": 0, "ttft_ms.min": 300_100})
 		})
 	}
 }
@@ -140,10 +166,7 @@ func TestMistakesEndTheRunAtOnce(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			onStage(t, func(s *stage) {
 				arrange(s)
-				err := s.fails(time.Second, words)
-				if errors.Is(err, measure.ErrUnauthorized) != strings.Contains(words, "401") || strings.Contains(err.Error(), "secret") {
-					t.Errorf("unfit error: %v", err)
-				}
+				s.fails(time.Second, words)
 			})
 		})
 	}

@@ -75,7 +75,7 @@ func (s *Session) Measure(ctx context.Context, load schema.Load) (schema.Point, 
 
 func (s *Session) labels(load schema.Load) schema.Labels {
 	labels := load.Labels()
-	if s.prompts.has(func(p prompt) bool { return p.outputTokens > 0 }) {
+	if s.prompts.stateLengths() {
 		delete(labels, schema.OutputTokens)
 	}
 	maps.Copy(labels, s.subject)

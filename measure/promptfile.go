@@ -91,6 +91,11 @@ func (f *Prompts) has(property func(prompt) bool) bool {
 	return f != nil && slices.ContainsFunc(f.prompts, property)
 }
 
+// stateLengths reports whether the file leaves no output length to the sweep.
+func (f *Prompts) stateLengths() bool {
+	return f != nil && !f.has(func(p prompt) bool { return p.outputTokens == 0 })
+}
+
 // opened returns a copy of the prompt that begins with the given text.
 func (p prompt) opened(opening string) prompt {
 	p.text = opening + p.text

@@ -14,6 +14,10 @@ const vocabulary = " time year work life hand part home word line head side name
 	" much more most some each both such only just also even very well back down here" +
 	" once then when what that this they them with from into over than like"
 
+// A long prompt ends with a request that keeps a model talking, for servers that
+// stop at the end of a sequence. Its words too average four letters.
+const closing, closingWords = " now write a very long story with these words", 9
+
 const (
 	wordBytes = len(" time")
 	wordCount = len(vocabulary) / wordBytes
@@ -62,7 +66,12 @@ func (w *promptWriter) write(number uint64, words int) string {
 	text.Grow(len(w.prefix) + words*wordBytes)
 	text.WriteString(w.prefix)
 	w.writeOpening(&text, number, min(words, openingWords))
-	writeShuffled(&text, words-openingWords, rand.New(rand.NewPCG(w.seed, number+1)))
+	words, end := words-openingWords, ""
+	if words >= 2*closingWords {
+		words, end = words-closingWords, closing
+	}
+	writeShuffled(&text, words, rand.New(rand.NewPCG(w.seed, number+1)))
+	text.WriteString(end)
 	return text.String()[1:]
 }
 

@@ -145,7 +145,12 @@ func (s *Session) settleSweep() error {
 		return errors.New(`the completions API needs a "prompt" on each line of the prompt file, not "messages"`)
 	case s.prompts != nil:
 		sweep.Prompts = s.prompts.digest
-		sweep.Loads = Vary(sweep.Loads, []int{0}, func(load *schema.Load, none int) { load.InputTokens = none })
+		stated := s.prompts.stateLengths()
+		sweep.Loads = Vary(sweep.Loads, []int{0}, func(load *schema.Load, none int) {
+			if load.InputTokens = none; stated {
+				load.OutputTokens = sweep.Loads[0].OutputTokens
+			}
+		})
 	}
 	return checkSweep(sweep)
 }

@@ -2,6 +2,7 @@ package measure_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -116,9 +117,9 @@ func (c *call) write(text string) bool {
 	return err == nil && http.NewResponseController(c.ResponseWriter).Flush() == nil
 }
 
-func (c *call) send(data string) bool { return c.write("data: " + data + "\n\n") }
+func (c *call) send(data string) { c.write("data: " + data + "\n\n") }
 
-func (c *call) delta(fields string) bool { return c.send(`{"choices":[{"delta":{` + fields + `}}]}`) }
+func (c *call) delta(fields string) { c.send(`{"choices":[{"delta":{` + fields + `}}]}`) }
 
 func (c *call) tokens(count int) {
 	time.Sleep(firstToken)
@@ -188,7 +189,7 @@ func (s *stage) repeat(findings ...string) *schema.Repeat {
 }
 
 // fails checks that the plan ends in a one-line error with the given words, within the given time.
-func (s *stage) fails(within time.Duration, words string) error {
+func (s *stage) fails(within time.Duration, words string) {
 	s.t.Helper()
 	began := time.Now()
 	_, err := s.try()
@@ -198,7 +199,9 @@ func (s *stage) fails(within time.Duration, words string) error {
 	if took := time.Since(began); took > within {
 		s.t.Errorf("the error took %v, want at most %v", took, within)
 	}
-	return err
+	if errors.Is(err, measure.ErrUnauthorized) != strings.Contains(words, "401") || strings.Contains(err.Error(), "secret") {
+		s.t.Errorf("unfit error: %v", err)
+	}
 }
 
 // want checks metrics to 0.1%. A wanted value of -1 means that the metric is absent.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +57,11 @@ func (o *measureOptions) runPaired(ctx context.Context, cmd *cobra.Command, plan
 	if !cmd.Flags().Changed("repeats") {
 		plan.Sweep.Repeats = experiment.DefaultRounds
 	}
-	folder := cmp.Or(o.output, freshName("ab"))
+	folder := o.output
+	if folder == "" {
+		folder = freshName("ab")
+		defer os.Remove(folder) // which happens only if nothing was saved in it
+	}
 	names, servers := [...]string{"baseline", "candidate"}, [...]*serverOptions{baseline, o.server}
 	var files [2]*experiment.RunFile
 	for side, name := range names {

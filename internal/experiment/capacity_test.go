@@ -35,7 +35,7 @@ func TestSearchFindsAKnownConcurrency(t *testing.T) {
 	for _, known := range []int{1, 3, 8, 21, 100, 333} {
 		synctest.Test(t, func(t *testing.T) {
 			// A step takes 10 ms and 1 more for each user.
-			target, _ := serve(t, "slots=1000,step=10ms,request=1ms,input=0", nil)
+			target := serve(t, "slots=1000,step=10ms,request=1ms,input=0", nil)
 			slo := fmt.Sprintf("tpot_ms.p95<%v, ttft_ms.p95<60s", 10.5+float64(known))
 			results, capacity := search(t, target, planOf(3, schema.Load{Concurrency: experiment.FirstUsers}), slo)
 			found, _ := capacity.Held.Labels.Number(schema.Concurrency)
@@ -55,7 +55,7 @@ func TestSearchFindsAKnownRate(t *testing.T) {
 	for _, start := range []float64{2, 30, 400} {
 		synctest.Test(t, func(t *testing.T) {
 			// Four slots, each held for four steps of 20 ms, finish 50 requests a second.
-			target, _ := serve(t, "slots=4,step=20ms,request=0,input=0", nil)
+			target := serve(t, "slots=4,step=20ms,request=0,input=0", nil)
 			plan := planOf(3, schema.Load{Rate: start, Requests: 200})
 			plan.Sweep.ConstantRate = true
 			_, capacity := search(t, target, plan, "ttft_ms.p95<500")
@@ -71,7 +71,7 @@ func TestSearchFindsAKnownRate(t *testing.T) {
 func TestSearchGoesOnBelowALoadThatFailsItsConfirmation(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var slow atomic.Bool
-		target, _ := serve(t, "step=10ms,request=1ms,input=0", func(string) {
+		target := serve(t, "step=10ms,request=1ms,input=0", func(string) {
 			if slow.Load() {
 				time.Sleep(10 * time.Second)
 			}
@@ -87,7 +87,7 @@ func TestSearchGoesOnBelowALoadThatFailsItsConfirmation(t *testing.T) {
 func TestSearchSaysWhenThereIsNoAnswer(t *testing.T) {
 	for slo, want := range map[string]string{"ttft_ms.p50<1": "Even the lightest load fails", "tpot_ms.p50<1s": "No limit broke"} {
 		synctest.Test(t, func(t *testing.T) {
-			target, _ := serve(t, "slots=4", nil)
+			target := serve(t, "slots=4", nil)
 			_, capacity := search(t, target, planOf(2, schema.Load{Concurrency: 8}), slo)
 			if text := capacity.Notice().Text; !strings.Contains(text, want) || capacity.Probes > 3 {
 				t.Errorf("%s gives %q after %d probes", slo, text, capacity.Probes)

@@ -16,7 +16,7 @@ import (
 // These tests run in fake time, where the simulated server's figures are exact.
 
 // serve starts a simulated server, and shows inspect the prompt of each request for more than one token.
-func serve(t *testing.T, settings string, inspect func(prompt string)) (measure.Target, *simserver.Server) {
+func serve(t *testing.T, settings string, inspect func(prompt string)) measure.Target {
 	config, err := simserver.ParseConfig(settings)
 	if err != nil {
 		t.Fatal(err)
@@ -38,7 +38,7 @@ func serve(t *testing.T, settings string, inspect func(prompt string)) (measure.
 		server.Close()
 		time.Sleep(time.Hour) // lets the last step end
 	})
-	return measure.Target{URLs: []string{simserver.URL}, Dial: server.Dial, Simulated: "test"}, simulated
+	return measure.Target{URLs: []string{simserver.URL}, Dial: server.Dial, Simulated: "test"}
 }
 
 func open(t *testing.T, target measure.Target, plan measure.Plan) *measure.Session {

@@ -1,7 +1,6 @@
 package experiment_test
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -29,7 +28,7 @@ func runPaired(t *testing.T, settings [2]string, budget time.Duration, delay fun
 	var mu sync.Mutex
 	test := experiment.Paired{Budget: budget, Note: func(string) {}}
 	for side := range 2 {
-		target, _ := serve(t, settings[side], func(prompt string) {
+		target := serve(t, settings[side], func(prompt string) {
 			mu.Lock()
 			tr.prompts[side] = append(tr.prompts[side], prompt)
 			wait := delay(side, time.Since(began))
@@ -95,9 +94,15 @@ func TestSharedDriftIsNoRegression(t *testing.T) {
 
 func TestTheBudgetEndsAnUndecidedTest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		random, began := rand.New(rand.NewPCG(1, 1)), time.Now()
+		began, slow := time.Now(), false
+		// The candidate is as fast in one round, and a fifth slower in the next.
 		noise := func(side int, _ time.Duration) time.Duration {
-			return time.Duration(800+70*side+random.IntN(300)) * time.Millisecond
+			if side == experiment.Candidate {
+				if slow = !slow; slow {
+					return 1200 * time.Millisecond
+				}
+			}
+			return time.Second
 		}
 		tr := runPaired(t, [2]string{}, 13*time.Second, noise, schema.Load{Concurrency: 1, Requests: 1})
 		if took := time.Since(began); tr.result.Verdict != compare.Undecided || took > 14*time.Second || tr.saved[1].Runs[0].Incomplete {

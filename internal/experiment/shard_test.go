@@ -47,7 +47,7 @@ func TestShardsTogetherApplyTheWholeLoad(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var mu sync.Mutex
 			prompts := map[string]bool{}
-			target, _ := serve(t, "step=20ms,request=0,input=0", func(prompt string) {
+			target := serve(t, "step=20ms,request=0,input=0", func(prompt string) {
 				mu.Lock()
 				defer mu.Unlock()
 				prompts[prompt[:len("one two three four five")]] = true
@@ -119,7 +119,7 @@ func TestALaunchNamesItsFaultyShard(t *testing.T) {
 		}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			target, _ := serve(t, "", nil)
+			target := serve(t, "", nil)
 			_, err := launch(t, target, planOf(2, schema.Load{Concurrency: 4, Seconds: 1}), test.indexes, test.arrange)
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("error is %v, want %q", err, want)
