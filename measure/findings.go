@@ -203,7 +203,7 @@ func medianLatency(requests []schema.Request) float64 {
 }
 
 func (e *evidence) otherTraffic() string {
-	theirs, ours := e.repeat.Metrics[serverOutputTokens], e.repeat.OutputTokens
+	theirs, ours := e.repeat.Metrics[schema.ServerOutputTokens], e.repeat.OutputTokens
 	if ours == 0 || e.repeat.Failed > 0 || theirs <= 1.1*ours {
 		return ""
 	}

@@ -132,8 +132,8 @@ func (s *Session) execute(ctx context.Context, load schema.Load, status Status) 
 	addServerMetrics(&repeat, before, after)
 	if s.run.Shard != nil {
 		// The server counted the other shards' tokens too, and not up to their ends.
-		delete(repeat.Metrics, serverInputTokens)
-		delete(repeat.Metrics, serverOutputTokens)
+		delete(repeat.Metrics, schema.ServerInputTokens)
+		delete(repeat.Metrics, schema.ServerOutputTokens)
 	}
 	gpus.addTo(&repeat)
 	found.repeat, found.tally = &repeat, x.tally

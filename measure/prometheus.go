@@ -14,8 +14,6 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
-const serverInputTokens, serverOutputTokens = "server_input_tokens", "server_output_tokens"
-
 // A scrape holds Prometheus samples by name, summed over their labels and
 // sources, and without the engine's prefix.
 type scrape map[string]float64
@@ -137,8 +135,8 @@ func addServerMetrics(repeat *schema.Repeat, before, after scrape) {
 			set(family+".mean", 1000*growth("_sum", names...)/count)
 		}
 	}
-	set(serverInputTokens, growth("_total", "prompt_tokens"))
-	set(serverOutputTokens, growth("_total", "generation_tokens", "tokens_predicted"))
+	set(schema.ServerInputTokens, growth("_total", "prompt_tokens"))
+	set(schema.ServerOutputTokens, growth("_total", "generation_tokens", "tokens_predicted"))
 	if _, inUsage := repeat.Metrics[schema.CachedShare]; !inUsage {
 		hits := growth("_total", "prefix_cache_hits", "gpu_prefix_cache_hits", "cached_tokens")
 		if asked := growth("_total", "prefix_cache_queries", "gpu_prefix_cache_queries", "prompt_tokens"); asked > 0 {

@@ -114,7 +114,7 @@ func TestRealLlamaLosesNoRequestAndCountsAlike(t *testing.T) {
 		repeat := point.Repeats[0]
 		// This server's counter leaves out the tokens that it took from its cache.
 		read := math.Round(repeat.InputTokens * (1 - repeat.Metrics[schema.CachedShare]))
-		if repeat.Metrics["server_output_tokens"] != repeat.OutputTokens || repeat.Metrics["server_input_tokens"] != read {
+		if repeat.Metrics[schema.ServerOutputTokens] != repeat.OutputTokens || repeat.Metrics[schema.ServerInputTokens] != read {
 			t.Errorf("%s: %v tokens read and %v generated, but the server says %v", args, read, repeat.OutputTokens, repeat.Metrics)
 		}
 		if point.Labels[schema.Engine] != "llama.cpp" || point.Labels[schema.Slots] != "4" || point.Labels[schema.Model] != "tiny" {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tokgate/tokgate/ingest"
 	"github.com/tokgate/tokgate/measure"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -56,11 +57,12 @@ func (o *sweepOptions) plan(cmd *cobra.Command) (measure.Plan, error) {
 		return plan, err
 	}
 	if o.like != "" {
-		earlier, err := readLike(cmd, o.like)
+		loader := ingest.Loader{Stdin: cmd.InOrStdin(), Notify: func(notice string) { warn(cmd, "%s", notice) }}
+		earlier, err := loader.Sides([]string{o.like})
 		if err != nil {
 			return plan, err
 		}
-		if plan.Sweep, err = measure.Like(earlier); err != nil {
+		if plan.Sweep, err = measure.Like(earlier[0]); err != nil {
 			return plan, fmt.Errorf("--like %s: %w", o.like, err)
 		}
 	}
@@ -134,12 +136,4 @@ func (o *sweepOptions) check(flags *pflag.FlagSet) error {
 		return errors.New("--arrival applies to a --rate")
 	}
 	return nil
-}
-
-func readLike(_ *cobra.Command, path string) (*schema.Results, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return schema.Decode(data)
 }

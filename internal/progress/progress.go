@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"github.com/tokgate/tokgate/internal/plain"
@@ -21,6 +20,9 @@ import (
 
 // longestSilence keeps a CI runner from taking a long repeat for a hang.
 const longestSilence = 30 * time.Second
+
+// eraseRest clears a terminal's line from the cursor on.
+const eraseRest = "\x1b[K"
 
 // A Display writes progress to one place.
 type Display struct {
@@ -53,7 +55,7 @@ func (d *Display) Note(message string) {
 // Clear removes the bar.
 func (d *Display) Clear() {
 	if d.barShown {
-		fmt.Fprint(d.out, "\r"+ansi.EraseLineRight)
+		fmt.Fprint(d.out, "\r"+eraseRest)
 		d.barShown = false
 	}
 }
@@ -73,7 +75,7 @@ func (d *Display) Show(side string, status measure.Status) {
 		const cells = 16
 		filled := int(status.Share * cells)
 		line := fmt.Sprintf("%s%s %s · %s · %s", strings.Repeat("█", filled), strings.Repeat("░", cells-filled), live(status), stage, load)
-		fmt.Fprint(d.out, "\r"+ansi.Truncate(line, width-1, "…")+ansi.EraseLineRight)
+		fmt.Fprintf(d.out, "\r%.*s%s", width-1, line, eraseRest)
 		d.barShown = true
 	case time.Since(d.lastLine) > longestSilence:
 		d.Note(fmt.Sprintf("%s, %s: %s", stage, load, live(status)))
