@@ -60,9 +60,11 @@ func mustWrite(t *testing.T, d *Document, dir string) {
 	}
 }
 
-func TestWritingAgainRemovesOnlyOurStaleFiles(t *testing.T) {
+func TestWritingAgainRemovesOnlyOurStaleCharts(t *testing.T) {
 	dir := t.TempDir()
-	mustWrite(t, charted("Old", "Kept"), dir)
+	first := charted("Old", "Kept")
+	first.Files = []File{textFile("measured.json", "{}")}
+	mustWrite(t, first, dir)
 	put(t, dir, "charts/mine.png", "the user's")
 	put(t, dir, "CNAME", "the user's")
 	// As kills leave them: one long ago, and one that may belong to a writer still at work.
@@ -72,7 +74,7 @@ func TestWritingAgainRemovesOnlyOurStaleFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	mustWrite(t, charted("Kept", "Kept"), dir)
-	want := []string{".tokgate-2.tmp", "CNAME", "charts/kept.png", "charts/kept_2.png", "charts/mine.png", "index.html", "report.md", schema.ReportManifest}
+	want := []string{".tokgate-2.tmp", "CNAME", "charts/kept.png", "charts/kept_2.png", "charts/mine.png", "index.html", "measured.json", "report.md", schema.ReportManifest}
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(contents(t, dir)))); diff != "" {
 		t.Error(diff)
 	}
@@ -88,6 +90,15 @@ func TestAUsersFileIsNeverReplaced(t *testing.T) {
 		if diff := cmp.Diff(map[string]string{name: "the user's"}, contents(t, dir)); diff != "" {
 			t.Error(diff)
 		}
+	}
+}
+
+func TestAPagePutInPlaceOfOursIsTheUsers(t *testing.T) {
+	dir := t.TempDir()
+	mustWrite(t, charted("A"), dir)
+	put(t, dir, "index.html", "the user's")
+	if err := charted("A").WriteFolder(dir); err == nil || contents(t, dir)["index.html"] != "the user's" {
+		t.Errorf("the page was replaced, with the error %v", err)
 	}
 }
 

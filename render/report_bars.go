@@ -20,7 +20,7 @@ func (v *setView) barChart(title, metric string, curves []analyze.Curve) chart.S
 	for i, curve := range curves {
 		if estimate, ok := analyze.Mean(curve.Steps[0].Point, metric); ok {
 			if c.Rows = append(c.Rows, v.bar(describeBy(labels[i], names), u, estimate)); estimate.Low != nil {
-				whiskers = "Whiskers are 95% bounds."
+				whiskers = "With 95% bounds."
 			}
 		}
 	}

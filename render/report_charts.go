@@ -114,7 +114,7 @@ func (v *setView) loadChart(title, metric string, curves []analyze.Curve) chart.
 					rings = "A ring marks saturation."
 				}
 				if series.Points = append(series.Points, point); point.Bounds != nil {
-					bands = "Bands are 95% bounds."
+					bands = "With 95% bounds."
 				}
 			}
 		}
