@@ -67,6 +67,9 @@ func containsAny(text string, parts ...string) bool {
 	return false
 }
 
+// containsFold takes its second argument in lower case.
+func containsFold(text, part string) bool { return strings.Contains(strings.ToLower(text), part) }
+
 // timestampPattern matches what CI runners and log collectors put before each line.
 var timestampPattern = sync.OnceValue(func() *regexp.Regexp {
 	const date, clock = `\d{4}[-/]\d\d[-/]\d\d[T ]`, `\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`
@@ -106,7 +109,7 @@ func withoutTimestamp(line string) string {
 		return line
 	}
 	rest := line[len(timestampPattern().FindString(head)):]
-	if strings.Count(rest, "|") > 0 && strings.HasPrefix(rest, "| ") && !strings.HasSuffix(strings.TrimSpace(rest), "|") {
+	if strings.HasPrefix(rest, "| ") && !strings.HasSuffix(strings.TrimSpace(rest), "|") {
 		return line // a table's first cell
 	}
 	return rest

@@ -15,11 +15,16 @@ func (r *reader) fill(base *draft, record *node, prefix string) *draft {
 	d := base.clone()
 	d.line = record.line
 	r.path = append(r.path[:0], prefix...)
-	r.fillFrom(d, record)
+	r.walk(record, func(field *node, unit string) {
+		if to := r.route(); to.kind != toNothing {
+			r.put(d, to, field, unit)
+		}
+	})
 	return d
 }
 
-func (r *reader) fillFrom(d *draft, object *node) {
+// walk visits each field that is no object, with the unit stated beside it, while r.path is its name.
+func (r *reader) walk(object *node, visit func(field *node, unit string)) {
 	unit := object.get("unit").String()
 	parent := len(r.path)
 	for i := range object.kids {
@@ -27,21 +32,22 @@ func (r *reader) fillFrom(d *draft, object *node) {
 		if r.path = r.path[:parent]; parent > 0 {
 			r.path = append(r.path, '.')
 		}
-		r.path = append(r.path, field.key...)
-		if field.kind == objectNode {
-			r.fillFrom(d, field)
-		} else if to := r.route(); to.kind != toNothing {
-			r.put(d, to, field, unit)
+		if r.path = append(r.path, field.key[:min(len(field.key), longestName)]...); field.kind == objectNode {
+			r.walk(field, visit)
+		} else {
+			visit(field, unit)
 		}
 	}
 }
+
+const longestName = 200
 
 // route finds the current field's target, and notes it for the user the first time.
 func (r *reader) route() target {
 	to, known := r.routes[string(r.path)]
 	if !known && r.err == nil {
 		name := string(r.path)
-		if to, known = r.format.route(name); !known && r.table != nil {
+		if to, known = r.format.route(name); !known && r.table != nil && r.format.reshape == nil {
 			to = recogniseLabel(name) // a column that someone added
 		}
 		r.setRoute(name, to)
@@ -50,18 +56,16 @@ func (r *reader) route() target {
 }
 
 func (r *reader) setRoute(name string, to target) {
-	r.routes[name] = to
-	if r.file.Fields = append(r.file.Fields, Field{r.format.name, name, to.String()}); len(r.routes) > maxFields {
+	if r.routes[name] = to; len(r.routes) > maxFields {
 		r.fail(0, "over the limit of %d different fields", maxFields)
 	}
+	r.explain(name, to)
 }
 
-// reroute sends a field that the format's table does not name to a label or to the context.
-func (r *reader) reroute(d *draft, field *node, to target) {
-	if r.routes[field.key] != to {
-		r.setRoute(strings.Clone(field.key), to)
+func (r *reader) explain(name string, to target) {
+	if len(r.file.Fields) < maxFields {
+		r.file.Fields = append(r.file.Fields, Field{r.format.name, strings.Clone(name), to.String()})
 	}
-	r.put(d, to, field, "")
 }
 
 func (r *reader) put(d *draft, to target, field *node, unit string) {
@@ -78,7 +82,7 @@ func (r *reader) put(d *draft, to target, field *node, unit string) {
 	case toFigure:
 		err = d.putFigure(to, field, unit, r.mark)
 	}
-	if err != nil {
+	if err != nil && r.err == nil {
 		if !utf8.ValidString(field.text) {
 			err = fmt.Errorf("%w; save the file as UTF-8", err)
 		}
@@ -207,7 +211,7 @@ func (r *reader) markOfTable(t *table) decimalMark {
 		if !known {
 			to, _ = r.format.route(name)
 		}
-		if to.kind != toFigure && r.format.fields != nil && t.header[0] != "Metric" || to.kind != toFigure && known {
+		if to.kind != toFigure && r.format.reshape == nil {
 			continue
 		}
 		for _, row := range t.rows {

@@ -27,6 +27,11 @@ func (r *reader) finish() (*File, error) {
 	if !r.found() {
 		return nil, cmp.Or(r.refusal, fmt.Errorf("%w in a format that tokgate knows", ErrNoResult))
 	}
+	for _, f := range formats() {
+		if f.after != nil {
+			f.after(slices.DeleteFunc(slices.Clone(r.drafts), func(d *draft) bool { return d.format != f }))
+		}
+	}
 	parts := r.stored
 	if len(r.drafts) > 0 {
 		fresh, err := r.assemble()

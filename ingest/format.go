@@ -14,15 +14,19 @@ type format struct {
 	name string
 	// tool is the program that measured, where the format tells.
 	tool string
-	// claims reports whether a JSON object, or a table by its header, is in this format.
+	// claims reports whether a JSON object, a table's header or one of its blocks is in this format.
 	claims func(record *node) bool
-	// blocks is set, in place of claims, for a format that is printed to a console.
-	blocks *blockSyntax
-	fields fields
+	// blocks is set for a format that is printed to a console.
+	blocks           *blockSyntax
+	inherits, fields fields
+	// reshape makes records of a table whose rows are none.
+	reshape func(r *reader, t *table) *group
 	// around reads what stands outside the records and holds for all of them.
 	around func(r *reader, base *draft, g *group)
 	// read deals with a record's quirks, once fields has filled the draft, and adds its points.
 	read func(r *reader, d *draft, record *node)
+	// after sees all that the format has read from one file.
+	after func(drafts []*draft)
 	// runEach makes every record a run of its own; otherwise the file is one.
 	runEach bool
 	// countsAsLoad marks a tool that, given no cap and no rate, sends all its requests at once.
@@ -41,13 +45,16 @@ type fields [][2]string
 func formats() []*format {
 	return []*format{
 		&storedFormat, &slotsSweep, &summaryTable, &gpuScaling, &endpointRepeats, &runtimeCells,
+		&sglangJSON, &vllmJSON, &vllmConsole, &sglangConsole, &guideLLM, &aiperf, &aiperfCSV, &aiperfRequests,
+		&llmPerfSummary, &llmPerfRequests, &llamaBench, &llamaBenchTable, &llamaBatchedBench,
+		&inferencePerf, &inferenceMAX, &ollamaVerbose,
 	}
 }
 
 func claimant(record *node) *format {
 	if record.kind == objectNode {
 		for _, f := range formats() {
-			if f.claims != nil && f.claims(record) {
+			if f.blocks == nil && f.claims(record) {
 				return f
 			}
 		}
@@ -60,7 +67,7 @@ const anyStatistic, anyNumber = "xstatistic", "xnumber"
 func (f *format) compile() {
 	f.index = make(map[string]target, len(f.fields))
 	wildcards := strings.NewReplacer("*", " "+anyStatistic+" ", "#", " "+anyNumber+" ")
-	for _, field := range f.fields {
+	for _, field := range slices.Concat(f.inherits, f.fields) {
 		to := target{kind: toFormat, name: field[1]}
 		if !strings.HasPrefix(field[1], "(") {
 			var err error
@@ -70,6 +77,11 @@ func (f *format) compile() {
 		}
 		f.index[strings.Join(wordsOf(wildcards.Replace(field[0])), " ")] = to
 	}
+}
+
+func (f *format) knows(path string) bool {
+	_, known := f.route(path)
+	return known
 }
 
 // route finds a field in the format's table.

@@ -25,7 +25,7 @@ var slotsSweep = format{
 	},
 	read: func(r *reader, d *draft, record *node) {
 		d.labelFromRunName(record.get("run").String())
-		r.labelExtras(d, record, func(*node) bool { return false })
+		r.labelExtras(d, record, func(int) bool { return false })
 		prefill := record.get("prefill_tps").numbers()
 		for i, rate := range record.get("per_req_decode_tps").numbers() {
 			d.requests = append(d.requests, schema.Request{DecodeTPS: rate, PrefillTPS: at(prefill, i)})

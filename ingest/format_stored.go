@@ -10,7 +10,7 @@ import (
 var storedFormat = format{
 	name: "tokgate",
 	claims: func(record *node) bool {
-		return record.text != "" && (record.has("tokgate") || record.has("verdict", "rows"))
+		return record.isJSON() && (record.has("tokgate") || record.has("verdict", "rows"))
 	},
 	fields: fields{{"tokgate", "(the format's version)"}, {"runs", "(the runs)"}, {"points", "(the points)"}},
 	read: func(r *reader, _ *draft, record *node) {

@@ -1,11 +1,168 @@
 package ingest
 
-import "errors"
+import (
+	"errors"
+	"slices"
+	"strings"
 
+	"github.com/tokgate/tokgate/schema"
+)
+
+// homeMade is any table or JSON records whose fields are recognised by their names, or are mapped.
+var homeMade = format{name: "table", countsAsLoad: true}
+
+// errNeedsMapping is wrapped, with ErrNoResult, for a file of results that only a mapping can settle.
 var errNeedsMapping = errors.New("needs a mapping")
 
-func (r *reader) readHomeMade() {}
+// A doubtError says what is in doubt, and suggests a mapping.
+type doubtError struct{ doubts, suggestion string }
 
-func recogniseLabel(string) target { return target{} }
+func (e doubtError) Error() string { return e.doubts + "\n" + e.suggestion }
 
-func (r *reader) labelExtras(*draft, *node, func(*node) bool) {}
+func (e doubtError) Is(other error) bool { return other == errNeedsMapping || other == ErrNoResult }
+
+// A sheet is a group of home-made records whose fields have been recognised.
+type sheet struct {
+	*group
+	*survey
+	areRequests bool
+}
+
+func (r *reader) sheetOf(g *group) sheet {
+	s := sheet{group: g, survey: r.survey(g)}
+	for _, c := range s.columns {
+		c.recognise(r.options.Mapping)
+	}
+	if mapping := r.options.Mapping; mapping != nil && mapping.rows != "" {
+		s.areRequests = mapping.rows == rowsAreRequests
+	} else {
+		s.areRequests = s.holdsRequests()
+	}
+	return s
+}
+
+func (r *reader) readHomeMade() {
+	r.use(&homeMade, nil)
+	var sheets []sheet
+	headings := map[string]bool{}
+	for _, t := range r.doc.tables {
+		t.liftUnits()
+		s := r.sheetOf(t.group())
+		if !s.measures() && t.listsMetrics() {
+			s = r.sheetOf(t.transposed().group())
+		}
+		switch {
+		case s.measures():
+			sheets, headings[r.doc.scopeAt(t.line).heading] = append(sheets, s), true
+		case t.namesMetrics() && t.broken != nil:
+			r.failWith(t.broken)
+		case t.namesMetrics() && len(t.rows) == 0:
+			r.refusal = errorAt(t.line, "%w: a header with no rows", ErrNoResult)
+		case len(r.doc.tables) == 1 && t.isDelimited() && len(t.rows) > 0:
+			r.suggest(s)
+		}
+	}
+	for _, s := range sheets {
+		r.use(&homeMade, s.table)
+		base := r.begin(s.table.line)
+		if len(headings) > 1 {
+			base.setLabel("section", r.doc.scopeAt(s.table.line).heading)
+		}
+		r.failWith(s.table.broken)
+		r.readSheet(base, s)
+	}
+	if len(sheets) == 0 && len(r.doc.values) > 0 {
+		r.use(&homeMade, nil)
+		r.readHomeMadeJSON(r.begin(r.doc.values[0].line), r.doc.values, 0)
+	}
+	if errors.Is(r.refusal, errNeedsMapping) && r.found() {
+		doubt, _ := errors.AsType[doubtError](r.refusal)
+		place, _ := errors.AsType[*Error](r.refusal)
+		r.note(int32(place.Line), "left out a table: %s", doubt.doubts)
+	}
+}
+
+// suggest offers a mapping for records in which nothing was recognised.
+func (r *reader) suggest(s sheet) {
+	if r.refusal == nil {
+		r.refusal = errorAt(0, "%w: none of its fields is a metric that tokgate knows\n%s", ErrNoResult, s.suggestMapping(false))
+	}
+}
+
+func (r *reader) readSheet(base *draft, s sheet) {
+	s.settle(s.areRequests)
+	if doubts := s.doubts(); len(doubts) > 0 {
+		r.refusal = &Error{Line: int(s.first.line), Err: doubtError{schema.List(doubts[:min(len(doubts), 6)]), s.suggestMapping(s.areRequests)}}
+		return
+	}
+	r.routes = map[string]target{}
+	for _, c := range s.columns {
+		r.setRoute(c.name, c.target)
+	}
+	r.checkMapped(s)
+	if s.table != nil {
+		r.mark = r.markOfTable(s.table)
+	}
+	measuredInput := slices.ContainsFunc(s.columns, func(c *column) bool {
+		return c.target.name == schema.InputTokens && c.unround && recogniseFigure(c.name).name == inputLength && !c.mapped
+	})
+	for record := range s.records {
+		if r.err != nil {
+			return
+		}
+		if s.table != nil && s.rows > 1 && isTotal(record.item(0).String()) {
+			r.note(record.line, "left out the row %q, which sums up others", record.item(0).String())
+			continue
+		}
+		d := r.fill(base, record, "")
+		d.entry = strings.Trim(base.entry+"."+record.key, ".")
+		if length := d.labels[schema.InputTokens]; measuredInput && length != "" && !strings.HasPrefix(length, roughly) {
+			d.labels[schema.InputTokens] = roughly + length
+		}
+		if s.areRequests {
+			r.addRequest(d)
+			continue
+		}
+		if n := d.value(failed); n > 0 && !d.has(succeeded) && !d.has(requests) && !d.has(schema.ErrorRate) {
+			d.fault = schema.Count(whole(n), "request") + " failed, out of a number that is not stated"
+		}
+		r.add(d)
+	}
+}
+
+// checkMapped names the fields of a mapping that the records lack, since they may be mistyped.
+func (r *reader) checkMapped(s sheet) {
+	if r.options.Mapping == nil {
+		return
+	}
+	for _, mapped := range r.options.Mapping.fields {
+		if !slices.ContainsFunc(s.columns, func(c *column) bool { return strings.EqualFold(c.name, mapped.name) }) {
+			r.note(s.first.line, "the mapping names %q, which is no field here", mapped.name)
+		}
+	}
+}
+
+func isTotal(cell string) bool {
+	return cell != "" && !isDigit(cell[0]) &&
+		slices.Contains([]string{"total", "totals", "sum", "average", "avg", "mean", "median", "overall", "geomean"}, strings.ToLower(strings.TrimSuffix(cell, ":")))
+}
+
+// labelExtras finds the labels that a user has added to a tool's JSON: the
+// fields with a label's name, and the text at the places where the tool puts metadata.
+func (r *reader) labelExtras(d *draft, record *node, isMetadata func(index int) bool) {
+	for i := range record.kids {
+		field := &record.kids[i]
+		if !field.isScalar() || r.routes[field.key].kind != toNothing || r.format.knows(field.key) {
+			continue
+		}
+		to := recogniseLabel(field.key)
+		if to.kind == toNothing && isMetadata(i) && field.kind == textNode && !isIncidental(field.key) && formatTime(field.text) == "" {
+			to = target{kind: toLabel, name: labelName(field.key)}
+		}
+		if (to.kind == toLabel && d.labels[to.name] == "") || (to.kind == toContext && d.context[to.name] == "") {
+			r.path = append(r.path[:0], field.key...)
+			r.put(d, to, field, "")
+			r.explain(field.key, to)
+		}
+	}
+}

@@ -3,9 +3,11 @@ package ingest
 import (
 	"iter"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 type nodeKind uint8
@@ -54,6 +56,14 @@ func (n *node) has(keys ...string) bool {
 func (n *node) hasAny(keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return n.get(key) != nil })
 }
+
+// index is a key's place in an object, or -1.
+func (n *node) index(key string) int {
+	return slices.IndexFunc(n.items(), func(kid node) bool { return strings.EqualFold(kid.key, key) })
+}
+
+// isJSON tells an object from a table's row.
+func (n *node) isJSON() bool { return n.text != "" }
 
 func (n *node) isScalar() bool { return n != nil && (n.kind == textNode || n.kind == numberNode) }
 
@@ -125,6 +135,31 @@ func (n *node) sum() float64 {
 		total += finite(text)
 	}
 	return total
+}
+
+// first is a list's first number, or 0.
+func (n *node) first() float64 {
+	for text := range n.texts() {
+		return finite(text)
+	}
+	return 0
+}
+
+// sums adds up each list in a list, on all cores if they are many: this is most of the work in a detailed file.
+func (n *node) sums() []float64 {
+	const bytesPerWorker = 1 << 20
+	sums := make([]float64, len(n.kids))
+	workers := min(runtime.GOMAXPROCS(0), 1+len(n.text)/bytesPerWorker)
+	var running sync.WaitGroup
+	for worker := range workers {
+		running.Go(func() {
+			for i := worker * len(sums) / workers; i < (worker+1)*len(sums)/workers; i++ {
+				sums[i] = n.kids[i].sum()
+			}
+		})
+	}
+	running.Wait()
+	return sums
 }
 
 // A group is a series of like records: a table's rows, or neighbouring JSON objects.

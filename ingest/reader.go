@@ -31,8 +31,12 @@ type reader struct {
 }
 
 func (r *reader) fail(line int32, format string, args ...any) {
+	r.failWith(errorAt(line, format, args...))
+}
+
+func (r *reader) failWith(err error) {
 	if r.err == nil {
-		r.err = errorAt(line, format, args...)
+		r.err = err
 	}
 }
 
@@ -131,13 +135,13 @@ func (r *reader) begin(line int32) *draft {
 func (r *reader) readGroup(f *format, g *group, entry string) {
 	r.use(f, g.table)
 	if g.table != nil {
-		if r.err == nil {
-			r.err = g.table.broken
-		}
+		r.failWith(g.table.broken)
 		if len(g.table.rows) == 0 {
 			r.refusal = errorAt(g.table.line, "%w: a %s header with no rows", ErrNoResult, f.name)
 		}
-		r.mark = r.markOfTable(g.table)
+		if r.mark = r.markOfTable(g.table); f.reshape != nil {
+			g = f.reshape(r, g.table)
+		}
 	}
 	base := r.begin(g.first.line)
 	base.entry = entry
@@ -163,6 +167,9 @@ func (r *reader) readBlocks(f *format) {
 	for b := range f.blocks.blocks(r.doc.lines) {
 		if r.err != nil {
 			return
+		}
+		if !f.claims(&b.node) {
+			continue
 		}
 		r.use(f, nil)
 		base := r.begin(b.line)

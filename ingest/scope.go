@@ -95,11 +95,11 @@ func (d *document) scopeAt(line int32) scope {
 }
 
 // nearest returns the first line, going up (step -1) or down (+1) from a line,
-// that has a prefix. It gives up after a few hundred lines.
-func (d *document) nearest(line int32, step int, prefix string) string {
+// that holds a text, from there on. It gives up after a few hundred lines.
+func (d *document) nearest(line int32, step int, text string) string {
 	const reach = 500
 	for i, n := int(line)-1, 0; i >= 0 && i < len(d.lines) && n < reach; i, n = i+step, n+1 {
-		if rest, ok := strings.CutPrefix(strings.TrimSpace(d.lines[i]), prefix); ok {
+		if _, rest, ok := strings.Cut(d.lines[i], text); ok {
 			return strings.TrimSpace(rest)
 		}
 	}

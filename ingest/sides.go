@@ -32,7 +32,7 @@ const inputLabel = "input"
 // Series reads paths into one set of results. Paths that have points with the
 // same labels become separate series, told apart by the label "input".
 func (l *Loader) Series(paths ...string) (*schema.Results, error) {
-	paths = withoutRepeats(paths)
+	paths = distinctPaths(paths)
 	files, err := l.Files(paths...)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func joinShards(paths []string, files [][]*File) (joinedPaths []string, joined [
 	return joinedPaths, joined
 }
 
-func withoutRepeats(paths []string) []string {
+func distinctPaths(paths []string) []string {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		repeated := seen[filepath.Clean(path)]
@@ -169,6 +169,10 @@ func (l *Loader) pool(files []*File) (*schema.Results, error) {
 			}
 		}
 	}
+	parts, pairs := withoutRestated(parts)
+	for _, pair := range pairs {
+		notices = append(notices, fmt.Sprintf("%s restates a run that %s has too; it counts once", files[pair[0]].Name, files[pair[1]].Name))
+	}
 	side, more := schema.Merge(parts...)
 	if duplicates += more; duplicates > 0 && len(notices) == 0 {
 		notices = append(notices, schema.Count(duplicates, "repeat")+" had exactly the figures of another, and counted once")
@@ -180,7 +184,7 @@ func (l *Loader) pool(files []*File) (*schema.Results, error) {
 // refine drops the ignored labels, filters, and labels the work that is not stated.
 func (l *Loader) refine(sides []*schema.Results) ([]*schema.Results, error) {
 	// Labels that are only measured can be filtered on and ignored too, so they come first.
-	sides = schema.GroupByWork(sides...)
+	sides = align(sides)
 	if len(l.Ignore)+len(l.Filter) == 0 {
 		return sides, nil
 	}

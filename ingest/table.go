@@ -208,8 +208,7 @@ func (f *tableFinder) headerAt(i int) *table {
 }
 
 func (f *tableFinder) standsAboveFigures(i int, header []string, separator byte, ruled bool) bool {
-	const longestName = 80
-	if slices.ContainsFunc(header, func(name string) bool { return isFigure(name) || len(name) > longestName }) {
+	if slices.ContainsFunc(header, func(name string) bool { return isFigure(name) || len(name) > longestName/2 }) {
 		return false
 	}
 	measured := len(header) > 2 && looksMeasured(f.lines[i])

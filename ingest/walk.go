@@ -97,6 +97,9 @@ func (w *walker) walk(folder string, places []string) error {
 		case name == "tokgate.yaml":
 			w.passOver(path, "it holds settings")
 			continue
+		case strings.EqualFold(withoutExtensions(name), "readme"):
+			w.passOver(path, "a README is read only if it is named")
+			continue
 		case written[name]:
 			w.passOver(path, "it is part of a report")
 			continue

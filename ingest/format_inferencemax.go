@@ -1,0 +1,72 @@
+package ingest
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// inferenceMAX is the aggregated JSON of InferenceMAX and InferenceX. Its times are seconds, though no key says so.
+var inferenceMAX = format{
+	name: "inferencemax", tool: "InferenceMAX", runEach: true,
+	claims: func(record *node) bool { return record.has("tput_per_gpu", "conc") },
+	fields: fields{
+		{"hw", "label hardware"},
+		{"model", "label model"},
+		{"framework", "label engine"},
+		{"image", "label engine_version"},
+		{"precision", "label precision"},
+		{"conc", "label concurrency"},
+		{"isl", "label input_tokens"},
+		{"osl", "label output_tokens"},
+		{"tp", "label gpus"},
+		{"ep", "label ep"},
+		{"mtp", "label mtp"},
+		{"spec_decoding", "label spec_decoding"},
+		{"dp_attention", "label dp_attention"},
+		{"disagg", "label disagg"},
+		{"prefill_tp", "label prefill_tp"}, {"prefill_ep", "label prefill_ep"}, {"prefill_num_workers", "label prefill_workers"},
+		{"decode_tp", "label decode_tp"}, {"decode_ep", "label decode_ep"}, {"decode_num_workers", "label decode_workers"},
+		{"prefill_dp_attention", "label prefill_dp_attention"}, {"decode_dp_attention", "label decode_dp_attention"},
+		{"num_prefill_gpu", "(label gpus)"}, {"num_decode_gpu", "(label gpus)"},
+		{"tput_per_gpu", "total_tps"},
+		{"output_tput_per_gpu", "output_tps"},
+		{"*_ttft", "ttft_ms s"},
+		{"*_tpot", "tpot_ms s"},
+		{"*_itl", "itl_ms s"},
+		{"*_e2el", "e2e_ms s"},
+	},
+	read: func(r *reader, d *draft, record *node) {
+		gpus, _ := d.labels.Number(schema.GPUs)
+		decoding := gpus
+		// Where prefill and decoding have GPUs of their own, output is stated per decoding GPU.
+		if own, prefilling := record.get("num_decode_gpu").number(), record.get("num_prefill_gpu").number(); own+prefilling > 0 {
+			if gpus = max(own, prefilling); strings.EqualFold(record.get("disagg").String(), "true") {
+				gpus = own + prefilling
+			}
+			decoding = cmp.Or(own, gpus)
+			d.setLabel(schema.GPUs, formatNumber(gpus))
+		}
+		if gpus <= 0 {
+			r.fail(record.line, "throughput is per GPU, but tp does not give the number of GPUs")
+		}
+		d.scale(schema.TotalTPS, gpus)
+		d.scale(schema.OutputTPS, decoding)
+		// Without this, a record with no such key would match those with one.
+		if !record.hasAny("mtp", "spec_decoding") {
+			d.setLabel("mtp", "off")
+		}
+		r.add(d)
+	},
+	after: func(drafts []*draft) {
+		for _, d := range drafts {
+			if d.labels["mtp"] != "off" && d.labels["mtp"] != "" {
+				return
+			}
+		}
+		for _, d := range drafts {
+			delete(d.labels, "mtp")
+		}
+	},
+}

@@ -1,0 +1,121 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+const vllmTool, sglangTool = "vllm bench serve", "sglang.bench_serving"
+
+// servingFields are common to vLLM's client and to SGLang's, which descends from it.
+var servingFields = fields{
+	{"request_rate", "label rate"},
+	{"max_concurrency", "label concurrency"},
+	{"duration", "duration s"},
+	{"completed", "succeeded"},
+	{"failed", "failed"},
+	{"num_prompts", "requests"},
+	{"total_input_tokens", "total_input_tokens"},
+	{"total_output_tokens", "total_output_tokens"},
+	{"request_throughput", "request_rps"},
+	{"request_goodput", "goodput_rps"},
+	{"input_throughput", "input_tps"},
+	{"output_throughput", "output_tps"},
+	{"total_token_throughput", "total_tps"},
+	{"total_throughput", "total_tps"},
+	{"*_ttft_ms", "ttft_ms ms"},
+	{"*_tpot_ms", "tpot_ms ms"},
+	{"*_itl_ms", "itl_ms ms"},
+	{"*_e2el_ms", "e2e_ms ms"},
+	{"*_e2e_latency_ms", "e2e_ms ms"},
+	{"input_lens", "(the requests)"},
+	{"output_lens", "(the requests)"},
+	{"ttfts", "(the requests)"},
+	{"itls", "(the requests)"},
+	{"latencies", "(the requests)"},
+	{"start_times", "(the requests)"},
+	{"errors", "(the requests)"},
+}
+
+// vllmJSON is what vllm bench serve saves: once, appended, or with --save-detailed.
+var vllmJSON = format{
+	name: "vllm-json", tool: vllmTool, runEach: true, countsAsLoad: true,
+	claims: func(record *node) bool {
+		return record.isJSON() && record.has("completed") && record.hasAny("output_throughput", "total_output_tokens") &&
+			record.hasAny("request_throughput", "tokenizer_id")
+	},
+	inherits: servingFields,
+	fields: fields{
+		{"date", "context time"},
+		{"model_id", "label model"},
+		{"tokenizer_id", "context tokenizer"},
+		{"backend", "label backend"},
+		{"endpoint_type", "context endpoint"},
+		{"label", "label label"},
+		{"burstiness", "context burstiness"},
+	},
+	read: func(r *reader, d *draft, record *node) {
+		if burstiness := record.get("burstiness").number(); burstiness != 1 && burstiness != 0 && d.labels[schema.Rate] != "" {
+			d.setLabel("burstiness", formatNumber(burstiness))
+		}
+		// vLLM writes --metadata between these two fields. If a program has sorted the keys, any text may be metadata.
+		from, to := record.index("num_prompts"), record.index("request_rate")
+		sorted := record.index("completed") < from
+		r.labelExtras(d, record, func(i int) bool { return sorted || (from >= 0 && from < i && i < to) })
+		readServing(r, d, record)
+	},
+}
+
+func readServing(r *reader, d *draft, record *node) {
+	if d.labels[schema.Concurrency] == "" && record.has("request_rate") {
+		d.setLabel(schema.Concurrency, schema.Unlimited)
+	}
+	if record.has("ttfts", "output_lens") {
+		readDetailed(r, d, record)
+	}
+	r.add(d)
+}
+
+// readDetailed keeps the requests, and adds the statistics that the summary lacks.
+func readDetailed(r *reader, d *draft, record *node) {
+	ttfts, outputs, inputs := record.get("ttfts").numbers(), record.get("output_lens").numbers(), record.get("input_lens").numbers()
+	latencies, starts, gaps := record.get("latencies").numbers(), record.get("start_times").numbers(), record.get("itls")
+	if len(outputs) != len(ttfts) {
+		r.fail(record.get("ttfts").line, "ttfts has %d values and output_lens %d", len(ttfts), len(outputs))
+		return
+	}
+	var streaming []float64
+	if len(latencies) != len(ttfts) && len(gaps.items()) == len(ttfts) {
+		streaming = gaps.sums()
+	}
+	first := 0.0
+	if started := slices.DeleteFunc(slices.Clone(starts), func(start float64) bool { return start == 0 }); len(started) > 0 {
+		first = slices.Min(started)
+	}
+	d.requests = make([]schema.Request, len(ttfts))
+	for i, ttft := range ttfts {
+		request := &d.requests[i]
+		request.Start = max(at(starts, i)-first, 0)
+		if strings.TrimSpace(record.get("errors").item(i).String()) != "" || (ttft == 0 && outputs[i] == 0) {
+			request.Error = "error"
+			continue
+		}
+		latency := at(latencies, i)
+		if streaming != nil {
+			// For a while in 2024, the first gap was the time to first token itself.
+			if latency = streaming[i]; gaps.item(i).first() != ttft {
+				latency += ttft
+			}
+		}
+		request.TTFT, request.E2E, request.InputTokens, request.OutputTokens = ttft*1000, latency*1000, whole(at(inputs, i)), whole(outputs[i])
+	}
+	summary := schema.Summarize(d.requests, 0)
+	switch {
+	case summary.Succeeded != whole(d.value(succeeded)):
+		d.requests = nil // cut short, or not all failures are marked
+	case summary.OutputTokens > 0:
+		d.adopt(&summary)
+	}
+}

@@ -1,0 +1,92 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+func namesMetric(name string) bool {
+	metric, _ := schema.Lookup(recogniseFigure(name).name)
+	return metric.Better != 0
+}
+
+func (t *table) namesMetrics() bool { return slices.ContainsFunc(t.header, namesMetric) }
+
+// liftUnits joins a second header line of units to the first.
+func (t *table) liftUnits() {
+	isUnit := func(cell string) bool {
+		_, ok := lookupUnit(strings.Trim(cell, "()[]"))
+		return ok
+	}
+	if len(t.rows) == 0 || !slices.ContainsFunc(t.rows[0].cells, isUnit) ||
+		slices.ContainsFunc(t.rows[0].cells, func(cell string) bool { return !isMissing(cell) && !isUnit(cell) }) {
+		return
+	}
+	for i, cell := range t.rows[0].cells {
+		if u, _ := lookupUnit(strings.Trim(cell, "()[]")); u.dimension != "" && u.dimension != tally {
+			t.header[i] += " " + cell
+		}
+	}
+	t.rows = t.rows[1:]
+}
+
+// listsMetrics reports whether the first column names several metrics, as in a table of "Metric | Before | After".
+func (t *table) listsMetrics() bool {
+	const mostRows = 200
+	named := 0
+	for _, row := range t.rows[:min(len(t.rows), mostRows)] {
+		if namesMetric(row.cells[0]) {
+			named++
+		}
+	}
+	return named > 1 && len(t.rows) <= mostRows
+}
+
+// transposed makes a row of each column of values, labelled by its heading. Columns of differences are left out,
+// and columns of statistics join the metrics' names.
+func (t *table) transposed() *table {
+	turned := &table{line: t.line, separator: t.separator, broken: t.broken, header: []string{"column"}}
+	unitColumn := slices.IndexFunc(t.header, func(name string) bool { return strings.EqualFold(name, "unit") })
+	nameOf := func(r row) string {
+		if unitColumn > 0 && !isMissing(r.cells[unitColumn]) {
+			return r.cells[0] + " (" + r.cells[unitColumn] + ")"
+		}
+		return r.cells[0]
+	}
+	if slices.ContainsFunc(t.header[1:], func(name string) bool { return statisticOf(strings.ToLower(name)) != "" }) {
+		only := row{line: t.line, cells: []string{""}}
+		for _, r := range t.rows {
+			for i, name := range t.header {
+				if statisticOf(strings.ToLower(name)) != "" {
+					turned.header, only.cells = append(turned.header, name+" "+nameOf(r)), append(only.cells, r.cells[i])
+				}
+			}
+		}
+		turned.rows = []row{only}
+		return turned
+	}
+	for _, r := range t.rows {
+		turned.header = append(turned.header, nameOf(r))
+	}
+	for i, name := range t.header {
+		if i == 0 || i == unitColumn || isDifference(name) {
+			continue
+		}
+		values := row{line: t.line, cells: []string{name}}
+		if len(t.header) == 2 || strings.EqualFold(name, "value") {
+			values.cells[0] = ""
+		}
+		for _, r := range t.rows {
+			values.cells = append(values.cells, r.cells[i])
+		}
+		turned.rows = append(turned.rows, values)
+	}
+	return turned
+}
+
+func isDifference(heading string) bool {
+	return containsAny(strings.ToLower(heading), "diff", "delta", "δ", "change", "%", "speedup", "speed-up", "ratio", "gain", "improve", "vs",
+		"note", "winner", "comment", "description", "target")
+}

@@ -1,0 +1,122 @@
+package ingest
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A telling is one file's account of an execution. A tool often leaves several:
+// its JSON and its console log, or a summary and a line for each request.
+type telling struct {
+	file   int
+	format string
+	labels schema.Labels
+	repeat *schema.Repeat
+}
+
+// withoutRestated leaves out the repeats that another format tells more fully: counted twice, a
+// run would look free of noise. It returns the pairs of files, the lesser first, in which it found some.
+func withoutRestated(parts []*schema.Results) (kept []*schema.Results, pairs [][2]int) {
+	formats := map[string]string{}
+	distinct := map[string]bool{}
+	for _, part := range parts {
+		for _, run := range part.Runs {
+			formats[run.ID], distinct[run.Context[schema.ContextFormat]] = run.Context[schema.ContextFormat], true
+		}
+	}
+	if len(distinct) < 2 {
+		return parts, nil
+	}
+	var tellings []telling
+	for i, part := range parts {
+		for _, point := range part.Points {
+			for j := range point.Repeats {
+				tellings = append(tellings, telling{i, formats[point.Repeats[j].Run], point.Labels, &point.Repeats[j]})
+			}
+		}
+	}
+	slices.SortStableFunc(tellings, func(a, b telling) int { return b.fullness() - a.fullness() })
+	restated := map[*schema.Repeat]bool{}
+	byFigure := map[float64][]telling{}
+	for _, t := range tellings {
+		const mostAlike = 50
+		key := t.key()
+		if i := slices.IndexFunc(byFigure[key], t.restates); i >= 0 {
+			fuller := byFigure[key][i]
+			if len(fuller.repeat.Requests) == 0 {
+				fuller.repeat.Requests = t.repeat.Requests
+			}
+			restated[t.repeat], pairs = true, append(pairs, [2]int{t.file, fuller.file})
+		} else if key > 0 && len(byFigure[key]) < mostAlike {
+			byFigure[key] = append(byFigure[key], t)
+		}
+	}
+	for _, part := range parts {
+		kept = append(kept, withoutRepeats(part, restated))
+	}
+	return kept, slices.Compact(pairs)
+}
+
+// fullness ranks by how much of the load is stated, then by precision, then by labels.
+func (t telling) fullness() int {
+	rank := len(t.labels)
+	if t.labels[schema.Concurrency] != "" || t.labels[schema.Rate] != "" {
+		rank += 4 * maxLabels
+	}
+	if t.repeat.Details[schema.OutputTPS].Resolution == 0 && !strings.HasSuffix(t.format, "-requests") {
+		rank += 2 * maxLabels
+	}
+	return rank
+}
+
+// key is a figure that every account of an execution has, to the two decimals that consoles print.
+func (t telling) key() float64 {
+	value := t.repeat.Metrics[schema.E2E+".mean"]
+	if t.format == vllmJSON.name || t.format == vllmConsole.name || value == 0 {
+		value = t.repeat.Metrics[schema.TTFT+".mean"]
+	}
+	return math.Round(value * 100)
+}
+
+// restates demands that three figures agree as far as they were printed, and that no label differs.
+func (t telling) restates(fuller telling) bool {
+	agreeing := 0
+	for name, value := range t.repeat.Metrics {
+		other, shared := fuller.repeat.Metrics[name]
+		slack := max(t.repeat.Details[name].Resolution, fuller.repeat.Details[name].Resolution, value*1e-9)
+		if shared && name != schema.ErrorRate && math.Abs(value-other) <= slack {
+			agreeing++
+		}
+	}
+	for name, value := range t.labels {
+		if other, ok := fuller.labels[name]; ok && name != schema.Block && name != schema.Requests && !schema.Same(name, value, other) {
+			return false
+		}
+	}
+	return t.format != fuller.format && agreeing >= 3
+}
+
+func withoutRepeats(part *schema.Results, unwanted map[*schema.Repeat]bool) *schema.Results {
+	kept := &schema.Results{}
+	used := map[string]bool{}
+	for _, point := range part.Points {
+		all := point.Repeats
+		point.Repeats = nil
+		for i := range all {
+			if used[all[i].Run] = used[all[i].Run] || !unwanted[&all[i]]; !unwanted[&all[i]] {
+				point.Repeats = append(point.Repeats, all[i])
+			}
+		}
+		if len(point.Repeats) > 0 {
+			kept.Points = append(kept.Points, point)
+		}
+	}
+	kept.Runs = slices.DeleteFunc(slices.Clone(part.Runs), func(run schema.Run) bool {
+		stillUsed, hadRepeats := used[run.ID]
+		return hadRepeats && !stillUsed
+	})
+	return kept
+}

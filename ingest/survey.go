@@ -1,0 +1,99 @@
+package ingest
+
+import (
+	"cmp"
+	"hash/crc32"
+	"math"
+	"strings"
+)
+
+// A column is what all the records of a home-made file show of one field.
+type column struct {
+	name   string
+	target target
+	mapped bool // the user gave the target
+	depth  int  // of the outer names that had to be left off to recognise it
+
+	filled, figures, withUnit int
+	unit                      string // the first that a value states
+	sample                    string
+	longest                   int
+	isList                    bool
+	fractional, unround       bool
+	distinct                  map[string]bool // up to mostDistinct
+	checksum                  uint32
+}
+
+const mostDistinct = 1000
+
+// A survey is a first pass over records, to learn what their fields are.
+type survey struct {
+	columns []*column
+	byName  map[string]*column
+	rows    int
+}
+
+func (r *reader) survey(g *group) *survey {
+	s := &survey{byName: map[string]*column{}}
+	note := func(field *node, unit string) {
+		c := s.byName[string(r.path)]
+		if c == nil && len(s.columns) < maxFields {
+			c = &column{name: string(r.path), distinct: map[string]bool{}}
+			s.byName[c.name], s.columns = c, append(s.columns, c)
+		}
+		if c != nil {
+			c.observe(field, unit)
+		}
+	}
+	for record := range g.records {
+		s.rows++
+		r.path = r.path[:0]
+		r.walk(record, note)
+	}
+	return s
+}
+
+func (c *column) observe(field *node, unit string) {
+	if c.isList = c.isList || field.kind == numbersNode; !field.isScalar() || isMissing(field.text) {
+		c.unit = cmp.Or(c.unit, unit)
+		return
+	}
+	c.filled++
+	c.sample, c.longest = cmp.Or(c.sample, field.text), max(c.longest, len(field.text))
+	if len(c.distinct) < mostDistinct {
+		c.distinct[field.text] = true
+		c.checksum = crc32.Update(c.checksum, crc32.IEEETable, []byte(field.text))
+	}
+	f, err := parseFigure(field.text, markPoint)
+	if _, known := lookupUnit(f.unit); err != nil || (!known && f.unit != "") {
+		return
+	}
+	c.figures++
+	if unit = cmp.Or(f.unit, unit); unit != "" {
+		c.withUnit, c.unit = c.withUnit+1, cmp.Or(c.unit, unit)
+	}
+	c.fractional = c.fractional || f.value != math.Trunc(f.value)
+	c.unround = c.unround || (f.value > 8 && math.Mod(f.value, 8) != 0 && math.Mod(f.value, 10) != 0)
+}
+
+// hasNumbers allows for numbers in a unit that is not known, which will be an error.
+func (c *column) hasNumbers() bool {
+	digits, _ := cutNumber(c.sample)
+	return c.figures > 0 || c.isList || digits != ""
+}
+
+// recognise tries a nested field's whole name, then less and less of it.
+func (c *column) recognise(mapping *Mapping) {
+	if c.target, c.mapped = mapping.target(c.name); c.mapped {
+		return
+	}
+	for name := c.name; ; c.depth++ {
+		if c.target = recogniseLabel(name); c.target.kind == toNothing && (c.hasNumbers() || c.filled == 0) {
+			c.target = recogniseFigure(name)
+		}
+		var nested bool
+		if _, name, nested = strings.Cut(name, "."); c.target.kind != toNothing || !nested || strings.Contains(c.name, " ") {
+			return
+		}
+	}
+}
