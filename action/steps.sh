@@ -81,11 +81,11 @@ step_record() {
 # Adds the folder's files to the branch without touching the checkout. No two jobs
 # write one file, so a push that loses a race only needs the newer parent.
 push_history() {
-  local attempt tip tree commit git_dir
+  local tip tried=none tree commit git_dir
   git_dir=$(git rev-parse --absolute-git-dir)
   export GIT_INDEX_FILE="$HISTORY.index"
-  for attempt in 1 2 3 4 5 6 7 8; do
-    tip=$(fetch_history)
+  tip=$(fetch_history)
+  while [[ $tip != "$tried" ]]; do
     git read-tree "${tip:---empty}"
     git -C "$HISTORY" --git-dir="$git_dir" --work-tree=. add --force --ignore-removal .
     tree=$(git write-tree)
@@ -93,7 +93,9 @@ push_history() {
     commit=$(git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
       commit-tree ${tip:+-p "$tip"} -m "Record benchmark results" "$tree")
     if git push --quiet origin "$commit:refs/heads/$HISTORY_BRANCH"; then return; fi
-    sleep "$((RANDOM % attempt)).$((RANDOM % 10))"
+    sleep "0.$((5 + RANDOM % 5))"
+    tried=$tip
+    tip=$(fetch_history)
   done
   echo "tokgate: the history was not pushed; the job needs the permission contents: write" >&2
   exit 2

@@ -84,6 +84,8 @@ func TestSteps(t *testing.T) {
 			t.Skip("the action's steps need bash, git and tar on Linux or macOS")
 		}
 	}
+	// Reading the script here tells Go's test cache that the result depends on it.
+	must(os.ReadFile("steps.sh"))
 	bin := job{checkout: t.TempDir()}.run(t).want(t, 0).bin
 	type inputs = map[string]string
 

@@ -25,7 +25,7 @@ func Trend(trend *history.Trend) *Document {
 		{Title: "Run by run", Blocks: view.charts()},
 		{Title: "Accepted changes", Blocks: []Block{view.accepted()}},
 		{Title: "Every series", Appendix: true, Blocks: []Block{view.series()}},
-		{Title: "How changes are found", Appendix: true, Blocks: []Block{Paragraph(fmt.Sprintf(
+		{Title: "Trend method", Appendix: true, Blocks: []Block{Paragraph(fmt.Sprintf(
 			"Each series is fitted, on a logarithmic scale, with flat levels and straight drifts. A level takes at least %d runs, "+
 				"and a stalled run counts for little. A change is told if it is %s or more and noise is unlikely to have made it "+
 				"anywhere in the history. Levels are medians, and the 95%% bounds take the place of a shift as known.",

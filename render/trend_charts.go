@@ -13,13 +13,12 @@ import (
 
 // These keep a page quick, however long the history is.
 const (
-	mostTrendPanels   = 40
-	mostTrendPictures = 6
-	mostTrendDots     = 200
-	mostTrendMarks    = 5
+	mostTrendPanels = 40
+	mostTrendDots   = 200
+	mostTrendMarks  = 5
 )
 
-// charts gives each point a panel, those that changed most coming first. Markdown gets the largest changes' charts alone.
+// charts gives each point a panel, those that changed most coming first.
 func (v trendView) charts() []Block {
 	changes, rank := map[int][]history.Change{}, map[int]int{}
 	for _, change := range v.Changes {
@@ -38,18 +37,15 @@ func (v trendView) charts() []Block {
 	slices.SortStableFunc(points, func(a, b []int) int { return byRank(slices.MinFunc(a, byRank), slices.MinFunc(b, byRank)) })
 
 	var gallery Gallery
-	pictures := 0
 	for _, point := range points[:min(len(points), mostTrendPanels)] {
 		var panel Panel
 		if place := v.place(v.Series[point[0]].Labels); len(points) > 1 {
-			panel.Choices = Facts{{"point", cmp.Or(place, "other")}}
+			panel.Choices = Facts{{"Point", cmp.Or(place, "other")}}
 		}
 		for _, i := range point {
-			pictured := (len(changes[i]) > 0 || i == point[0]) && pictures < mostTrendPictures
-			if pictured {
-				pictures++
-			}
-			panel.Charts = append(panel.Charts, Chart{Spec: v.chart(v.Series[i], changes[i]), Metric: schema.Title(v.Series[i].Metric), Extra: !pictured})
+			panel.Charts = append(panel.Charts, Chart{
+				Spec: v.chart(v.Series[i], changes[i]), Metric: schema.Title(v.Series[i].Metric), Extra: len(changes[i]) == 0 && i != point[0],
+			})
 		}
 		gallery = append(gallery, panel)
 	}
@@ -65,9 +61,9 @@ func (v trendView) chart(series history.Series, changes []history.Change) chart.
 	lines := chart.Lines{
 		Title: "Trend of " + metric.Title, Subtitle: cmp.Or(v.place(series.Labels), series.Labels.Describe()),
 		X: chart.Axis{Title: "Runs, oldest first", Ticks: v.ticks(series)},
-		Y: chart.Axis{Title: metric.Title + " (" + metric.Unit + ")"},
+		Y: chart.Axis{Title: metric.Unit},
 	}
-	dots, levels := chart.Series{Style: chart.Dots}, chart.Series{Style: chart.Guide}
+	dots := chart.Series{Style: chart.Dots}
 	group := (len(series.Runs) + mostTrendDots - 1) / mostTrendDots
 	if group > 1 {
 		lines.Subtitle += fmt.Sprintf(" (each dot is the median of %d runs)", group)
@@ -78,11 +74,12 @@ func (v trendView) chart(series history.Series, changes []history.Change) chart.
 		dots.Points = append(dots.Points, chart.Point{X: float64(run + 1), Y: value,
 			Hint: fmt.Sprintf("%s: %s", v.runName(run), schema.FormatValue(series.Metric, value))})
 	}
+	lines.Series = []chart.Series{dots}
 	for _, level := range series.Levels {
-		levels.Points = append(levels.Points,
-			chart.Point{X: float64(level.First + 1), Y: level.From}, chart.Point{X: float64(level.Last + 1), Y: level.To})
+		lines.Series = append(lines.Series, chart.Series{Style: chart.Guide, Points: []chart.Point{
+			{X: float64(level.First + 1), Y: level.From}, {X: float64(level.Last + 1), Y: level.To},
+		}})
 	}
-	lines.Series = []chart.Series{dots, levels}
 	for _, change := range changes[:min(len(changes), mostTrendMarks)] {
 		mark := chart.Rule{Value: float64(change.Before+change.After)/2 + 1, Tone: Good, Label: schema.FormatChange(change.Change)}
 		if change.Worse {

@@ -78,7 +78,7 @@ func (o *commentOptions) run(cmd *cobra.Command, dir string) error {
 	})
 	switch {
 	case o.dryRun:
-		warn(cmd, "dry run; the target is %s", job.Target())
+		warn(cmd, "dry run; target: %s", job.Target())
 		_, err := fmt.Fprint(cmd.OutOrStdout(), forge.Marker(o.key), text)
 		return err
 	case job.Service == "":

@@ -12,8 +12,9 @@ import (
 const (
 	// recentRuns is the most that a baseline has of one point.
 	recentRuns = 20
-	// firstLook and lastLook bound how many recordings are read, newest first, to find them.
-	firstLook, lastLook = 40, 640
+	// firstLook files are read at first, newest first, and then twice as many each time. Once some
+	// point has a baseline, the search for the others' ends when mostPointsRead have been read.
+	firstLook, mostPointsRead = 40, 10_000
 )
 
 // A Query says which runs may make a baseline.
@@ -62,8 +63,8 @@ func (f *Folder) Baseline(candidate *schema.Results, query Query) (*Baseline, er
 	}
 
 	var runs []*schema.Results
-	for look := firstLook; ; look *= 4 {
-		start := startOfLast(entries, look)
+	for look := firstLook; ; look *= 2 {
+		start := max(len(entries)-look, 0)
 		older, err := load(entries[start : len(entries)-len(runs)])
 		if err != nil {
 			return nil, err
@@ -71,7 +72,7 @@ func (f *Folder) Baseline(candidate *schema.Results, query Query) (*Baseline, er
 		runs = append(older, runs...)
 		grouped := schema.GroupByWork(append(slices.Clone(runs), candidate)...)
 		tracks, enough := relevant(tracksOf(grouped[:len(runs)], query.Ignore), grouped[len(runs)], entries[start:], query.Ignore)
-		if !enough && start > 0 && look < lastLook {
+		if start > 0 && (len(tracks) == 0 || (!enough && pointsIn(runs) < mostPointsRead)) {
 			continue
 		}
 		if len(tracks) == 0 {
@@ -104,16 +105,11 @@ func without(entries []entry, candidate *schema.Results) []entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return own[e.digest] })
 }
 
-// startOfLast returns where the last so many recordings begin.
-func startOfLast(entries []entry, recordings int) int {
-	const mostFiles = 5000
-	batches := map[string]bool{}
-	for i, e := range slices.Backward(entries) {
-		if batches[e.batch] = true; len(batches) > recordings || len(entries)-i > mostFiles {
-			return i + 1
-		}
+func pointsIn(runs []*schema.Results) (points int) {
+	for _, run := range runs {
+		points += len(run.Points)
 	}
-	return 0
+	return points
 }
 
 // relevant picks the tracks for a baseline, and reports whether older runs could add nothing to them.
@@ -124,7 +120,7 @@ func relevant(tracks []*track, candidate *schema.Results, entries []entry, ignor
 		key := statedLoad(t.labels)
 		byLoad[key] = append(byLoad[key], t)
 	}
-	batches := map[string]bool{}
+	anchors := map[int]bool{}
 	enough = true
 	for _, point := range candidate.Points {
 		labels := identity(point.Labels, ignored)
@@ -136,11 +132,18 @@ func relevant(tracks []*track, candidate *schema.Results, entries []entry, ignor
 			}
 		}
 		if best != nil {
-			batches[entries[lastRun(best)].batch] = true
+			anchors[lastRun(best)] = true
 		}
 		enough = enough && best != nil && len(best.visits) >= recentRuns
 	}
-	return slices.DeleteFunc(tracks, func(t *track) bool { return !batches[entries[lastRun(t)].batch] }), enough
+	return slices.DeleteFunc(tracks, func(t *track) bool {
+		for anchor := range anchors {
+			if entries[lastRun(t)].goesWith(entries[anchor]) {
+				return false
+			}
+		}
+		return true
+	}), enough
 }
 
 // statedLoad leaves out lengths, which may be measured ones: a point that does other work must still meet its baseline.

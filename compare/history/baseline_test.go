@@ -126,7 +126,7 @@ func TestBaselineHasThePointsOfTheSameJob(t *testing.T) {
 	if _, err := folder.Baseline(other("new model", 5), history.Query{Ignore: []string{schema.Model}}); err != nil {
 		t.Errorf("with the model ignored: %v", err)
 	}
-	// More recordings than the first look takes in.
+	// More runs than the first look takes in.
 	for i := range 50 {
 		must(folder.Record(other(strconv.Itoa(i), 5, 6, 7, 8), history.Stamp{Time: day(2 + i)}))
 	}

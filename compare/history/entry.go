@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -54,6 +55,18 @@ func (e entry) named() entry {
 	}
 	e.name += ".json"
 	return e
+}
+
+// goesWith reports whether two runs are parts of one sweep. Old runs that were recorded together need not be.
+func (e entry) goesWith(other entry) bool {
+	return e.batch == other.batch && e.commit == other.commit && e.near(other)
+}
+
+// near is nearer than one night is to the next.
+func (e entry) near(other entry) bool {
+	mine, _ := time.Parse(timeLayout, e.time)
+	theirs, _ := time.Parse(timeLayout, other.time)
+	return mine.Sub(theirs).Abs() < 12*time.Hour
 }
 
 func (e entry) path() string { return filepath.Join(e.dir, e.name) }

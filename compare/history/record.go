@@ -79,7 +79,7 @@ func (f *Folder) Accept(branch, reason string) ([]Receipt, error) {
 	latest := entries[len(entries)-1]
 	var receipts []Receipt
 	for _, e := range entries {
-		if e.batch == latest.batch || (e.commit == latest.commit && e.commit != noCommit && e.time[:8] == latest.time[:8]) {
+		if e.goesWith(latest) || (e.commit == latest.commit && e.commit != noCommit && e.near(latest)) {
 			receipt, err := f.accept(branch, e, reason)
 			if err != nil {
 				return nil, err

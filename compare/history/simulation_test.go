@@ -81,12 +81,14 @@ func firstPointChanges(t *testing.T, runs []*schema.Results) (first []history.Ch
 	return first, len(trend.Changes)
 }
 
-// TestSimulatedRates logs its rates. TOKGATE_TRIALS sets how many histories each rests on.
+// trials is how many cases a simulated rate rests on. TOKGATE_TRIALS raises it.
+func trials() int {
+	n, _ := strconv.Atoi(os.Getenv("TOKGATE_TRIALS"))
+	return max(n, 100)
+}
+
 func TestSimulatedRates(t *testing.T) {
-	trials := 100
-	if n, err := strconv.Atoi(os.Getenv("TOKGATE_TRIALS")); err == nil {
-		trials = n
-	}
+	trials := trials()
 	usual := world{runs: 60, points: 18, noise: 0.02}
 	with := func(change func(*world)) world { w := usual; change(&w); return w }
 	type trial func(*testing.T, *rand.Rand) bool
@@ -131,7 +133,7 @@ func TestSimulatedRates(t *testing.T) {
 		{"a step anywhere is placed", placed(usual, 3, 57), 0.95},
 		{"a step of one lone point is placed", placed(with(func(w *world) { w.points = 1 }), 3, 57), 0.95},
 		{"a step before the last three is placed", placed(usual, 57, 57), 0.90},
-		{"a step amid six runs is placed", placed(with(func(w *world) { w.runs = 6 }), 3, 3), 0.70},
+		{"a step amid six runs is placed", placed(with(func(w *world) { w.runs = 6 }), 3, 3), 0.80},
 		{"bounds cover the true step", covered, 0.90},
 		{"a drift of 10% is told as one", drifts, 0.90},
 	} {

@@ -163,7 +163,7 @@ func gitlabJob(getenv func(string) string) Job {
 func (j Job) Target() string {
 	switch {
 	case j.Pull == nil:
-		return "no pull request"
+		return "none, since this is no job for a pull request"
 	case j.Service == GitLab:
 		return "project " + j.project + ", merge request " + j.Pull.Number
 	case j.Pull.Number == "":
