@@ -169,7 +169,7 @@ func likeness(a, b schema.Labels) int {
 // pool makes one point of each track's runs since its last change.
 func pool(tracks []*track, runs []*schema.Results, ignored []string) *schema.Results {
 	for _, t := range tracks {
-		t.visits = sinceAccepted(t.visits, runs)
+		t.visits = sinceRestart(t.visits, runs)
 	}
 	// Two runs at a new level are enough here: to mistake stalls for a shift only weakens one comparison.
 	query := search{shortest: 2, smallest: math.Log1p(DefaultThreshold)}
@@ -212,14 +212,13 @@ func runsAt(indexes map[int]bool, runs []*schema.Results) []schema.Run {
 	return picked
 }
 
-// sinceAccepted starts at the last accepted run, or at the first of several accepted together.
-func sinceAccepted(visits []visit, runs []*schema.Results) []visit {
-	mark := func(v visit) [2]string {
-		context := runs[v.run].Runs[0].Context
-		return [2]string{context[ContextAccepted], context[schema.ContextCommit]}
-	}
-	for i, v := range slices.Backward(visits) {
-		if mark(v)[0] != "" && (i == 0 || mark(visits[i-1]) != mark(v)) {
+// sinceRestart starts at the last accepted run, or the first of several accepted
+// together; or where the measuring tool last changed, since tools do not agree.
+func sinceRestart(visits []visit, runs []*schema.Results) []visit {
+	for i := len(visits) - 1; i > 0; i-- {
+		before, now := runs[visits[i-1].run].Runs[0].Context, runs[visits[i].run].Runs[0].Context
+		changed := func(key string) bool { return before[key] != now[key] }
+		if changed(schema.ContextTool) || (now[ContextAccepted] != "" && (changed(ContextAccepted) || changed(schema.ContextCommit))) {
 			return visits[i:]
 		}
 	}

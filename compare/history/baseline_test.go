@@ -108,6 +108,13 @@ func TestAcceptRestartsTheBaseline(t *testing.T) {
 	}
 }
 
+func TestAnotherToolRestartsTheBaseline(t *testing.T) {
+	dir, run := nights(t, 100, 101, 99), sweep("by another tool", 102)
+	run.Runs[0].Context = map[string]string{schema.ContextTool: "other"}
+	record(dir, run, history.Stamp{Branch: "main", Time: day(5)})
+	wantBaseline(t, dir, history.Query{}, 102)
+}
+
 func TestBaselineHasThePointsOfTheSameJob(t *testing.T) {
 	dir := t.TempDir()
 	other := func(id string, throughputs ...float64) *schema.Results {
