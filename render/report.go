@@ -2,9 +2,7 @@ package render
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -37,19 +35,16 @@ type setReport struct {
 	Goodputs     []analyze.Goodput   `json:"goodputs,omitempty"`
 	Costs        []analyze.Cost      `json:"costs,omitempty"`
 	Agreements   []analyze.Agreement `json:"agreements,omitempty"`
-	Averages     []groupAverage      `json:"averages,omitempty"`
+	Averages     []groupAverage      `json:"-"`
 	Expectations []expectation       `json:"expectations,omitempty"`
-	Points       pointEstimates      `json:"points"`
+	Points       []schema.Point      `json:"-"`
 
 	findings []schema.Finding
 }
 
 type groupAverage struct {
-	Name   string         `json:"name"`
-	Models []string       `json:"models"`
-	Points pointEstimates `json:"points"`
-
-	set analyze.Set
+	name string
+	analyze.Average
 }
 
 type expectation struct {
@@ -94,7 +89,7 @@ func (o *ReportOptions) analyse(set analyze.Set) *setReport {
 	curves := slices.Clone(set.Curves)
 	for _, asked := range o.Averages {
 		if average, ok := set.Average(asked.Name, asked.Where); ok {
-			s.Averages = append(s.Averages, groupAverage{asked.Name, average.Models, average.Set.Results.Points, average.Set})
+			s.Averages = append(s.Averages, groupAverage{asked.Name, average})
 			curves = append(curves, average.Set.Curves...)
 		}
 	}
@@ -137,49 +132,13 @@ func (r *Report) warnOfUnusedOptions(named *schema.Results) {
 	}
 	for _, asked := range r.options.Averages {
 		warnUnless(inAnySet(func(s *setReport) bool {
-			return slices.ContainsFunc(s.Averages, func(a groupAverage) bool { return a.Name == asked.Name })
+			return slices.ContainsFunc(s.Averages, func(a groupAverage) bool { return a.name == asked.Name })
 		}), "the average %q needs two or more models that were measured at the same load", asked.Name)
 	}
 	for _, plan := range r.options.Plans {
 		warnUnless(inAnySet(func(s *setReport) bool {
 			return slices.ContainsFunc(s.Curves, plan.picks) ||
-				slices.ContainsFunc(s.Averages, func(a groupAverage) bool { return slices.ContainsFunc(a.set.Curves, plan.picks) })
+				slices.ContainsFunc(s.Averages, func(a groupAverage) bool { return slices.ContainsFunc(a.Set.Curves, plan.picks) })
 		}), "nothing can be expected at a load of %v: no sweep of load has %s", plan.Load, cmp.Or(plan.Where.String(), "been measured"))
 	}
-}
-
-// Encode writes the analysis as JSON, at full precision.
-func (r *Report) Encode(w io.Writer) error {
-	data, err := r.encoded()
-	if err == nil {
-		_, err = w.Write(data)
-	}
-	return err
-}
-
-func (r *Report) encode() ([]byte, error) {
-	data, err := json.MarshalIndent(struct {
-		Title    string           `json:"title"`
-		Findings []schema.Finding `json:"findings"`
-		Sets     []*setReport     `json:"sets"`
-	}{r.title(), r.Findings, append([]*setReport{}, r.sets...)}, "", " ")
-	return append(data, '\n'), err
-}
-
-// pointEstimates are encoded as each metric's mean and bounds.
-type pointEstimates []schema.Point
-
-func (p pointEstimates) MarshalJSON() ([]byte, error) {
-	type estimated struct {
-		Labels  schema.Labels               `json:"labels"`
-		Metrics map[string]analyze.Estimate `json:"metrics"`
-	}
-	points := make([]estimated, len(p))
-	for i := range p {
-		points[i] = estimated{p[i].Labels, map[string]analyze.Estimate{}}
-		for _, metric := range p[i].Metrics() {
-			points[i].Metrics[metric], _ = analyze.Mean(&p[i], metric)
-		}
-	}
-	return json.Marshal(points)
 }

@@ -138,13 +138,13 @@ func (v *setView) cost() []Block {
 func (v *setView) averages() []Block {
 	var blocks []Block
 	for _, average := range v.Averages {
-		view := &setView{setReport: &setReport{Set: average.set, Points: average.Points}, options: v.options,
-			metrics: average.set.Results.Metrics(), naming: v.naming, mostCharts: 4}
-		names := namingLabels(labelsOf(average.Points, func(p schema.Point) schema.Labels { return p.Labels }))
+		view := &setView{setReport: &setReport{Set: average.Set, Points: average.Set.Results.Points}, options: v.options,
+			metrics: average.Set.Results.Metrics(), naming: v.naming, mostCharts: 4}
+		names := namingLabels(labelsOf(average.Set.Results.Points, func(p schema.Point) schema.Labels { return p.Labels }))
 		blocks = slices.Concat(blocks, []Block{Paragraph(fmt.Sprintf(
 			"%s is the plain mean of the figures of %s. It was not measured: a mean of percentiles is not a percentile of any requests.",
-			average.Name, abridged(average.Models)))},
-			view.charts(), fitted(view.pointTable(average.Points, names, view.keyMetrics()).Table))
+			average.name, abridged(average.Models)))},
+			view.charts(), fitted(view.pointTable(average.Set.Results.Points, names, view.keyMetrics()).Table))
 	}
 	return blocks
 }

@@ -25,8 +25,9 @@ func (v *setView) charts() []Block {
 	labels := labelsOf(v.Curves, func(c analyze.Curve) schema.Labels { return c.Labels })
 	facets, groups := facetsOf(labels, most)
 	keys := v.keyMetrics()
-	shown := groups[:min(len(groups), max(v.mostCharts/max(len(keys), 1), 1))]
-	metrics := v.chartMetrics(keys, v.mostCharts/len(shown))
+	room := min(v.mostCharts, mostMarks*len(groups)/len(v.Points))
+	shown := groups[:min(len(groups), max(room/max(len(keys), 1), 1))]
+	metrics := v.chartMetrics(keys, room/len(shown))
 	var gallery Gallery
 	for _, group := range shown {
 		panel := Panel{Choices: choicesOf(facets, labels[group[0]])}
@@ -48,7 +49,7 @@ func (v *setView) charts() []Block {
 	if alignSeries(gallery); len(shown) == len(groups) {
 		return []Block{gallery}
 	}
-	return []Block{gallery, Paragraph(fmt.Sprintf("Only the first %d of %s are charted. Choose others with --filter.",
+	return []Block{gallery, Paragraph(fmt.Sprintf("Only the first %d of %s are charted. The JSON has them all.",
 		len(shown), schema.Count(len(groups), "group")))}
 }
 

@@ -13,7 +13,8 @@ import (
 const (
 	mostSets   = 12
 	mostCharts = 120
-	mostCells  = 12_000 // in a table
+	mostMarks  = 4000 // in a set's charts of load
+	mostCells  = 6000 // in a table
 	// briefRows of a table fit on a screen.
 	briefRows = 24
 )

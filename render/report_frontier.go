@@ -17,12 +17,16 @@ func (v *setView) frontier() []Block {
 		return nil
 	}
 	var charts []Chart
-	for i, frontier := range frontiers[:min(len(frontiers), v.mostCharts/5)] {
+	for i, frontier := range frontiers[:min(len(frontiers), v.mostCharts/10+2)] {
 		charts = append(charts, Chart{Spec: v.frontierChart(frontier), Extra: i >= inSight})
+	}
+	var omitted Paragraph
+	if len(charts) < len(frontiers) {
+		omitted = Paragraph(fmt.Sprintf("Only the first %d of %s are charted.", len(charts), schema.Count(len(frontiers), "frontier")))
 	}
 	return slices.Concat([]Block{
 		Paragraph("Load trades each user's speed for throughput. On the frontier are the points that no other beats in both, at the same model and workload."),
-		Gallery{{Charts: charts}},
+		Gallery{{Charts: charts}}, omitted,
 	}, v.frontierTable(frontiers))
 }
 

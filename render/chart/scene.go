@@ -136,7 +136,7 @@ type symbol struct {
 	turn, size, inner float64
 }
 
-func circle() symbol   { return symbol{16, 0, 1, 1} }
+func circle() symbol   { return symbol{12, 0, 1.03, 1} }
 func diamond() symbol  { return symbol{4, 0, 1.35, 1} }
 func triangle() symbol { return symbol{3, 0, 1.45, 1} }
 func square() symbol   { return symbol{4, 0.5, 1.25, 1} }
