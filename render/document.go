@@ -119,7 +119,7 @@ type Link struct{ Text, URL string }
 // Figures are the headline numbers.
 type Figures []Figure
 
-// A Figure is a number with the conditions under which it holds.
+// A Figure is a number with the conditions under which it holds, which semicolons divide.
 type Figure struct{ Title, Value, Unit, Conditions string }
 
 // Facts is a list of names and values.

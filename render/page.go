@@ -151,6 +151,12 @@ func (v *pageView) block(block Block) string {
 		if !b.isWeb() {
 			return v.block(Paragraph(b.Text + ": " + b.URL))
 		}
+	case Figures:
+		figures := slices.Clone(b)
+		for i := range figures {
+			figures[i].Conditions = strings.ReplaceAll(figures[i].Conditions, "; ", "\n")
+		}
+		data = figures
 	case Prose:
 		data = v.prose(b)
 	case Table:

@@ -77,7 +77,7 @@ func (r *Report) title() string {
 
 func (r *Report) notices() []Block {
 	if how := contextValues(r.published.Runs, schema.ContextSimulated); how != nil {
-		return []Block{Notice{Warning, "Not measured on a real server: " + strings.TrimSuffix(abridged(how), ".") + "."}}
+		return []Block{Notice{Warning, "Simulated: " + strings.TrimSuffix(abridged(how), ".") + "."}}
 	}
 	return nil
 }
