@@ -12,7 +12,10 @@ import (
 
 // Trend builds the report of a history: where it changed, a chart of each series, and then the detail.
 func Trend(trend *history.Trend) *Document {
-	view := trendView{trend}
+	view := trendView{trend, map[string]int{}}
+	for _, run := range trend.Runs {
+		view.sources[run.Source]++
+	}
 	document := &Document{
 		Title: "Trend over " + schema.Count(len(trend.Runs), "run"), Headline: view.headline(),
 		Files: []File{{Name: "trend.json", Title: "The trend as JSON", Write: trend.Encode}},
@@ -45,7 +48,11 @@ func TrendPage(trend *history.Trend, latest *Report) *Document {
 	return page
 }
 
-type trendView struct{ *history.Trend }
+type trendView struct {
+	*history.Trend
+	// sources counts the runs from each name of a file.
+	sources map[string]int
+}
 
 func (v trendView) headline() string {
 	if len(v.Changes) == 0 {
@@ -66,11 +73,7 @@ func (v trendView) headline() string {
 			counts = append(counts, schema.Count(kinds[kind], kind))
 		}
 	}
-	// Throughput is what gates, so it leads even where a latency moved further.
-	largest := v.Changes[max(0, slices.IndexFunc(v.Changes, func(change history.Change) bool {
-		metric, _ := schema.Lookup(change.Metric)
-		return metric.Better == schema.Higher
-	}))]
+	largest := slices.MaxFunc(v.Changes, func(a, b history.Change) int { return trendNews(a) - trendNews(b) })
 	what := schema.Title(largest.Metric)
 	if place := v.place(largest.Labels); place != "" {
 		what += " (" + place + ")"
@@ -80,18 +83,28 @@ func (v trendView) headline() string {
 		v.runName(largest.Before), v.runName(largest.After))
 }
 
+// trendNews ranks a change for the headline: throughput, which gates, before latency, and then bad before good.
+func trendNews(change history.Change) (rank int) {
+	if metric, _ := schema.Lookup(change.Metric); metric.Better == schema.Higher {
+		rank += 2
+	}
+	if change.Worse {
+		rank++
+	}
+	return rank
+}
+
 func (v trendView) place(labels schema.Labels) string {
 	return labels.Without(v.Labels.Names()...).Describe()
 }
 
-// runName names a run by its commit, else by its file, else by its place.
+// runName names a run by its commit, else by a file of its own, else by its place.
 func (v trendView) runName(index int) string {
 	run := v.Runs[index]
 	if run.Commit != "" {
 		return shortCommit(run.Commit)
 	}
-	sameFile := func(other int) bool { return other >= 0 && other < len(v.Runs) && v.Runs[other].Source == run.Source }
-	if run.Source != "" && !sameFile(index-1) && !sameFile(index+1) {
+	if run.Source != "" && v.sources[run.Source] == 1 {
 		return run.Source
 	}
 	return fmt.Sprintf("run %d", index+1)

@@ -51,13 +51,12 @@ func (d ciDesk) tokgate(line string, status int, want string) (stdout, stderr st
 	return out.String(), problems.String()
 }
 
-func (d ciDesk) git(line string) string {
+func (d ciDesk) git(line string) {
 	d.Helper()
 	out, err := exec.Command("git", strings.Fields("-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false "+line)...).CombinedOutput()
 	if err != nil {
 		d.Fatalf("git %s: %v\n%s", line, err, out)
 	}
-	return strings.TrimSpace(string(out))
 }
 
 func TestHistoryFromDayOne(t *testing.T) {

@@ -212,8 +212,8 @@ func (q search) changes(s *signal) []Change {
 			last := s.pieces[i-1]
 			from, to, variance := s.height(last, p.from), s.height(p, p.from), last.endVariance()+p.endVariance()
 			// A drift that sets in, or comes to rest, need not begin or end with a jump.
-			const clear = 4
-			bend := (p.slope != 0 || last.slope != 0) && math.Abs(to-from) < clear*s.noise.deviation*math.Sqrt(variance)
+			const standardErrors = 4
+			bend := (p.slope != 0 || last.slope != 0) && math.Abs(to-from) < standardErrors*s.noise.deviation*math.Sqrt(variance)
 			if math.Abs(to-from) >= q.smallest && !bend {
 				changes = append(changes, s.change(Shift, p.from-1, p.from, from, to, variance))
 			}

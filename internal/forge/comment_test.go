@@ -159,7 +159,7 @@ func TestRefusals(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), test.want) || errors.Is(err, ErrReadOnly) != test.readOnly {
 				t.Errorf("got %v, want %q", err, test.want)
 			}
-			if got := f.count(http.MethodPost); got != test.posts {
+			if got := f.posts(); got != test.posts {
 				t.Errorf("%d POSTs, want %d", got, test.posts)
 			}
 		})
@@ -192,7 +192,7 @@ func TestLostAnswerNeverPostsTwice(t *testing.T) {
 				}}
 				f.mustPost("a", "text", Created)
 				f.wantTexts("bench-bot: text")
-				if got := f.count(http.MethodPost); got != 1 {
+				if got := f.posts(); got != 1 {
 					t.Errorf("%d POSTs", got)
 				}
 			})
@@ -203,8 +203,8 @@ func TestLostAnswerNeverPostsTwice(t *testing.T) {
 func TestPostThatMayYetLandIsNotRepeated(t *testing.T) {
 	f := newFakeForge(t, GitHub)
 	f.mishaps[http.MethodPost] = []mishap{hang}
-	if _, err := f.post(f.job(), "a", "text"); err == nil || !strings.Contains(err.Error(), "not sent again") || f.count(http.MethodPost) != 1 {
-		t.Errorf("got %v after %d POSTs", err, f.count(http.MethodPost))
+	if _, err := f.post(f.job(), "a", "text"); err == nil || !strings.Contains(err.Error(), "not sent again") || f.posts() != 1 {
+		t.Errorf("got %v after %d POSTs", err, f.posts())
 	}
 }
 

@@ -202,8 +202,8 @@ func (f *fakeForge) texts() []string {
 	return texts
 }
 
-func (f *fakeForge) count(method string) int {
+func (f *fakeForge) posts() int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return len(slices.DeleteFunc(slices.Clone(f.requests), func(other string) bool { return other != method }))
+	return len(slices.DeleteFunc(slices.Clone(f.requests), func(other string) bool { return other != http.MethodPost }))
 }
