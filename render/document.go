@@ -154,6 +154,9 @@ func (p Panel) name() string {
 	return strings.Join(values, ", ")
 }
 
+// A chartNote is a paragraph that is shown only where charts are.
+type chartNote string
+
 // Findings are shown with their advice and the author's notes.
 type Findings []schema.Finding
 
@@ -173,6 +176,7 @@ func (b Link) empty() bool      { return b.URL == "" }
 func (b Figures) empty() bool   { return len(b) == 0 }
 func (b Facts) empty() bool     { return len(b) == 0 }
 func (b Chart) empty() bool     { return b.Spec == nil }
+func (b chartNote) empty() bool { return b == "" }
 func (b Gallery) empty() bool   { return len(b) == 0 }
 func (b Findings) empty() bool  { return len(b) == 0 }
 func (b Fold) empty() bool      { return len(b.Blocks) == 0 }

@@ -127,6 +127,10 @@ func (v *markdownView) block(block Block) string {
 		return v.chart(b)
 	case Gallery:
 		return v.gallery(b)
+	case chartNote:
+		if v.ChartBase != "" {
+			return leading(string(b))
+		}
 	}
 	return ""
 }
@@ -194,8 +198,8 @@ func (v *markdownView) gallery(gallery Gallery) string {
 		}
 		blocks = append(blocks, charts...)
 	}
-	if len(gallery) > mostPanels && v.ChartBase != "" {
-		blocks = append(blocks, Paragraph("The page has more charts."))
+	if len(gallery) > mostPanels {
+		blocks = append(blocks, chartNote("The page has more charts."))
 	}
 	return v.blocks(blocks)
 }

@@ -151,6 +151,8 @@ func (v *pageView) block(block Block) string {
 		if !b.isWeb() {
 			return v.block(Paragraph(b.Text + ": " + b.URL))
 		}
+	case chartNote:
+		return v.block(Paragraph(b))
 	case Figures:
 		figures := slices.Clone(b)
 		for i := range figures {

@@ -14,16 +14,20 @@ import (
 )
 
 func (v *setView) peaks() []Block {
-	if !v.isSweep() {
+	if !v.sweepsLoad() {
 		return nil
 	}
 	t := v.tableOf(labelsOf(v.Peaks, func(p analyze.Peak) schema.Labels { return p.Labels }), v.naming)
 	t.addThroughputs("peak ", func(i int) (string, *analyze.Estimate) { return v.Peaks[i].Metric, &v.Peaks[i].Throughput })
 	t.add("at", func(i int) Cell { return loadCell(v.Axis, &v.Peaks[i].Load) })
-	if metric, _ := schema.Lookup(v.throughput()); metric.Distribution || (v.Axis != schema.Concurrency && v.Axis != schema.Rate) {
-		return t.explained("The highest throughput of each curve.")
+	steps := map[string]int{}
+	for _, curve := range v.Curves {
+		steps[curve.Labels.Key()] += len(curve.Steps)
 	}
 	t.add("saturates at", func(i int) Cell {
+		if steps[v.Peaks[i].Labels.Key()] < 2 {
+			return Cell{}
+		}
 		return cmp.Or(loadCell(v.Axis, v.Peaks[i].Saturation), Text("not reached"))
 	})
 	return slices.Concat([]Block{

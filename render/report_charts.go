@@ -16,14 +16,17 @@ const mostBars = 16
 
 // charts has a panel for each few curves, with the key metrics and as many others as there is room for.
 func (v *setView) charts() []Block {
-	most, draw := mostSeries, v.loadChart
-	if len(v.Points) == 1 {
-		draw = v.lonePointChart
-	} else if !v.isSweep() {
-		most, draw = mostBars, v.barChart
+	most := mostSeries
+	if !v.isSweep() {
+		most = mostBars
 	}
 	labels := labelsOf(v.Curves, func(c analyze.Curve) schema.Labels { return c.Labels })
 	facets, groups := facetsOf(labels, most)
+	// The page opens on the first panel, so those with a curve go before those of lone points.
+	longest := func(group []int) int {
+		return len(v.Curves[slices.MaxFunc(group, func(a, b int) int { return len(v.Curves[a].Steps) - len(v.Curves[b].Steps) })].Steps)
+	}
+	slices.SortStableFunc(groups, func(a, b []int) int { return min(longest(b), 2) - min(longest(a), 2) })
 	keys := v.keyMetrics()
 	room := min(v.mostCharts, mostMarks*len(groups)/len(v.Points))
 	shown := groups[:min(len(groups), max(room/max(len(keys), 1), 1))]
@@ -31,6 +34,12 @@ func (v *setView) charts() []Block {
 	var gallery Gallery
 	for _, group := range shown {
 		panel := Panel{Choices: choicesOf(facets, labels[group[0]])}
+		draw := v.loadChart
+		if len(v.Points) == 1 {
+			draw = v.lonePointChart
+		} else if longest(group) == 1 {
+			draw = v.barChart
+		}
 		var curves []analyze.Curve
 		for _, i := range group {
 			curves = append(curves, v.Curves[i])
@@ -49,7 +58,7 @@ func (v *setView) charts() []Block {
 	if alignSeries(gallery); len(shown) == len(groups) {
 		return []Block{gallery}
 	}
-	return []Block{gallery, Paragraph(fmt.Sprintf("Only the first %d of %s are charted. The JSON has them all.",
+	return []Block{gallery, chartNote(fmt.Sprintf("Only the first %d of %s are charted. The JSON has them all.",
 		len(shown), schema.Count(len(groups), "group")))}
 }
 
@@ -104,7 +113,7 @@ func (v *setView) loadChart(title, metric string, curves []analyze.Curve) chart.
 	described, _ := schema.Lookup(metric)
 	c := chart.Lines{Title: title, X: v.loadAxis(curves),
 		Y: chart.Axis{Title: u.inWords(), FromZero: true, Log: described.Unit == schema.UnitMilliseconds && least > 0 && most > 40*least}}
-	names, bands, rings := namingLabels(labels), "", ""
+	names, bands, rings := legendLabels(labels), "", ""
 	for _, curve := range curves {
 		series := chart.Series{Name: describeBy(curve.Labels, names)}
 		saturation := v.saturation(curve)

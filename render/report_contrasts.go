@@ -104,7 +104,7 @@ func (v *setView) scalingCharts(contrasts []analyze.Contrast, by string) Gallery
 		return nil
 	}
 	labels, metric := contrastLabels(contrasts), contrasts[0].Metric
-	names, noun, u := namingLabels(labels), labelTitle(by), unitFor(metric, 0)
+	names, noun, u := legendLabels(labels), labelTitle(by), unitFor(metric, 0)
 	x, subtitle := chart.Axis{Title: capitalized(noun)}, v.place(schema.Shared(labels...))
 	amounts := chart.Lines{Title: capitalized(schema.Title(metric)) + " by " + noun, Subtitle: subtitle, X: x, Y: chart.Axis{Title: u.inWords(), FromZero: true}}
 	shares := chart.Lines{Title: "Efficiency by " + noun, Subtitle: subtitle, X: x, Y: chart.Axis{Title: "Share of linear scaling", Suffix: "%"},

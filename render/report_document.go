@@ -19,6 +19,15 @@ const (
 	briefRows = 24
 )
 
+// The sections that a set among others treats in their own way.
+const (
+	systemTitle       = "System"
+	chartsTitle       = "Charts"
+	frontierTitle     = "Frontier"
+	findingsTitle     = "Findings"
+	measurementsTitle = "Measurements"
+)
+
 // Document lays the report out: in sections by topic for related points, and in a section for each set otherwise.
 func (r *Report) Document() *Document {
 	d := &Document{Title: r.title(), Brand: r.options.Brand, Files: []File{
@@ -43,11 +52,14 @@ func (r *Report) layOutSets(d *Document) {
 	d.Headline = fmt.Sprintf("%s in %s. Each set is shown apart, since its figures cannot be compared with another's.",
 		schema.Count(len(r.published.Points), "point"), schema.Count(len(r.sets), "set"))
 	overview := Table{Columns: []string{"set", "points", "highest throughput", "findings"}, Brief: briefRows}
-	d.Sections = []Section{{Title: "System", Blocks: []Block{r.options.System}}}
+	d.Sections = []Section{{Title: systemTitle, Blocks: []Block{r.options.System}}}
 	ofRuns, titles := len(r.Findings), map[string]int{}
 	for i, set := range r.sets {
 		view := r.view(set)
 		title := view.title()
+		if titles[title] > 0 && set.Axis != "" {
+			title += ", by " + labelTitle(set.Axis)
+		}
 		if titles[title]++; titles[title] > 1 {
 			title = fmt.Sprintf("%s (%d)", title, titles[title])
 		}
@@ -105,19 +117,19 @@ func (v *setView) sections(system Facts) []Section {
 		findings = []Block{Paragraph("None: the checks found no reason to doubt these figures.")}
 	}
 	return []Section{
-		{Title: "System", Blocks: v.system(system)},
-		{Title: "Charts", Blocks: v.charts()},
+		{Title: systemTitle, Blocks: v.system(system)},
+		{Title: chartsTitle, Blocks: v.charts()},
 		{Title: "Peaks", Blocks: v.peaks()},
 		{Title: "Capacity", Blocks: slices.Concat(v.capacity(), v.goodput())},
-		{Title: "Frontier", Blocks: v.frontier()},
+		{Title: frontierTitle, Blocks: v.frontier()},
 		{Title: "Scaling", Blocks: slices.Concat(v.scaling(schema.GPUs), v.scaling(schema.Slots))},
 		{Title: "Engines", Blocks: v.engines()},
 		{Title: "Cost", Blocks: v.cost()},
 		{Title: "Averages", Blocks: v.averages()},
 		{Title: "What to expect", Blocks: v.expectations()},
 		{Title: "Client and server", Blocks: v.agreement()},
-		{Title: "Findings", Blocks: findings},
-		{Title: "Measurements", Blocks: v.measurements(), Appendix: len(v.Points) > briefRows && v.isSweep()},
+		{Title: findingsTitle, Blocks: findings},
+		{Title: measurementsTitle, Blocks: v.measurements(), Appendix: len(v.Points) > briefRows && v.sweepsLoad()},
 	}
 }
 
@@ -126,19 +138,14 @@ func (v *setView) asOneSection() []Block {
 	blocks := []Block{Paragraph(v.scope()), v.figures()}
 	var folds []Block
 	for _, section := range v.sections(nil) {
-		switch section.Title {
-		case "Charts":
+		switch title := section.Title; {
+		case section.Blocks == nil || (title == findingsTitle && len(v.findings) == 0):
+		case title == chartsTitle:
 			blocks = append(blocks, section.Blocks...)
-		case "System", "Frontier", "Measurements":
-			if section.Title != "Measurements" || v.isSweep() {
-				folds = append(folds, Fold{section.Title, section.Blocks})
-				continue
-			}
-			fallthrough
+		case title == systemTitle || title == frontierTitle || (title == measurementsTitle && v.sweepsLoad()):
+			folds = append(folds, Fold{title, section.Blocks})
 		default:
-			if section.Blocks != nil {
-				blocks = append(append(blocks, Heading(section.Title)), section.Blocks...)
-			}
+			blocks = append(append(blocks, Heading(title)), section.Blocks...)
 		}
 	}
 	return append(blocks, folds...)

@@ -13,11 +13,11 @@ import (
 // figures returns the four that say most.
 func (v *setView) figures() Figures {
 	var figures Figures
-	for _, metric := range schema.Throughputs(v.metrics) {
+	for _, metric := range v.throughputs() {
 		figures = append(figures, v.bestFigure(metric))
 	}
 	figures = append(figures, v.capacityFigure(), v.costFigure())
-	if pace := v.typical(schema.DecodeTPS, schema.TPOT, schema.ITL); !slices.Contains(schema.Throughputs(v.metrics), pace) {
+	if pace := v.typical(schema.DecodeTPS, schema.TPOT, schema.ITL); !slices.Contains(v.throughputs(), pace) {
 		figures = append(figures, v.bestFigure(pace))
 	}
 	figures = append(figures, v.bestFigure(v.typical(schema.TTFT)), v.agreementFigure(), v.scalingFigure(), v.bestFigure(v.typical(schema.E2E)))

@@ -20,9 +20,9 @@ func (v *setView) frontier() []Block {
 	for i, frontier := range frontiers[:min(len(frontiers), v.mostCharts/10+2)] {
 		charts = append(charts, Chart{Spec: v.frontierChart(frontier), Extra: i >= inSight})
 	}
-	var omitted Paragraph
+	var omitted chartNote
 	if len(charts) < len(frontiers) {
-		omitted = Paragraph(fmt.Sprintf("Only the first %d of %s are charted.", len(charts), schema.Count(len(frontiers), "frontier")))
+		omitted = chartNote(fmt.Sprintf("Only the first %d of %s are charted.", len(charts), schema.Count(len(frontiers), "frontier")))
 	}
 	return slices.Concat([]Block{
 		Paragraph("Load trades each user's speed for throughput. On the frontier are the points that no other beats in both, at the same model and workload."),
@@ -30,7 +30,7 @@ func (v *setView) frontier() []Block {
 	}, v.frontierTable(frontiers))
 }
 
-func frontierTitle(frontier analyze.Frontier) string {
+func frontierMeasure(frontier analyze.Frontier) string {
 	if frontier.PerGPU {
 		return schema.Title(frontier.Metric) + " per GPU"
 	}
@@ -43,7 +43,7 @@ func (v *setView) frontierTable(frontiers []analyze.Frontier) []Block {
 	for _, frontier := range frontiers {
 		for _, point := range frontier.Points {
 			if point.Optimal {
-				optimal, measures = append(optimal, point), append(measures, frontierTitle(frontier))
+				optimal, measures = append(optimal, point), append(measures, frontierMeasure(frontier))
 			}
 		}
 	}
@@ -66,7 +66,7 @@ func (v *setView) frontierChart(frontier analyze.Frontier) chart.Lines {
 		Title:    joinNonEmpty(": ", "Throughput against speed", v.place(frontier.Labels)),
 		Subtitle: "Up and to the right is better. Speed is " + frontier.SpeedBasis + ".",
 		X:        chart.Axis{Title: "Speed per user (tok/s)"},
-		Y:        chart.Axis{Title: capitalized(frontierTitle(frontier)) + " (tok/s)", FromZero: true},
+		Y:        chart.Axis{Title: capitalized(frontierMeasure(frontier)) + " (tok/s)", FromZero: true},
 	}
 	if v.Axis != "" {
 		c.Subtitle += " Numbers give the " + labelTitle(v.Axis) + "."
@@ -75,7 +75,7 @@ func (v *setView) frontierChart(frontier analyze.Frontier) chart.Lines {
 	order := schema.LabelOrder(v.naming)
 	slices.SortStableFunc(points, func(a, b analyze.Tradeoff) int { return order(a.Labels, b.Labels) })
 	labels := labelsOf(points, func(p analyze.Tradeoff) schema.Labels { return p.Labels.Without(v.Axis) })
-	names, style := namingLabels(labels), chart.Joined
+	names, style := legendLabels(labels), chart.Joined
 	// Too many curves become dots, coloured by as many of their labels as there are colours for.
 	for len(groupByLabels(labels, names)) > mostSeries {
 		names, style = names[:len(names)-1], chart.Dots

@@ -74,10 +74,12 @@ func alignSeries(gallery Gallery) {
 	var names []string
 	for _, panel := range gallery {
 		lines, _ := panel.Charts[0].Spec.(chart.Lines)
+		next := 0
 		for _, series := range lines.Series {
 			if !slices.Contains(names, series.Name) {
-				names = append(names, series.Name)
+				names = slices.Insert(names, next, series.Name)
 			}
+			next = slices.Index(names, series.Name) + 1
 		}
 	}
 	if len(gallery) == 1 || len(names) > mostSeries {

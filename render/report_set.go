@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -32,63 +31,6 @@ func (r *Report) view(set *setReport) *setView {
 	}
 }
 
-func labelsOf[T any](items []T, labels func(T) schema.Labels) []schema.Labels {
-	sets := make([]schema.Labels, len(items))
-	for i, item := range items {
-		sets[i] = labels(item)
-	}
-	return sets
-}
-
-// varyingLabels returns, in display order, the labels that are not the same in all the sets.
-func varyingLabels(sets []schema.Labels) []string {
-	all := schema.Labels{}
-	for _, labels := range sets {
-		maps.Copy(all, labels)
-	}
-	return all.Without(schema.Shared(sets...).Names()...).Names()
-}
-
-// namingLabels leaves out of the varying labels an uncommon one that only repeats the others, as a model's tag does.
-func namingLabels(sets []schema.Labels) []string {
-	names := varyingLabels(sets)
-	common := []string{schema.Model, schema.Engine, schema.Hardware, schema.GPUs, schema.Slots}
-	for _, name := range slices.Backward(slices.Clone(names)) {
-		if schema.IsLoad(name) || slices.Contains(common, name) {
-			continue
-		}
-		others := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name })
-		if len(groupByLabels(sets, others)) == len(groupByLabels(sets, names)) {
-			names = others
-		}
-	}
-	return names
-}
-
-// groupByLabels returns the places of the sets that agree in the named labels, in the order first met.
-func groupByLabels(sets []schema.Labels, names []string) [][]int {
-	var groups [][]int
-	var key []byte
-	places := map[string]int{}
-	for i, labels := range sets {
-		key = key[:0]
-		for _, name := range names {
-			key = append(append(key, strings.ToLower(labels[name])...), 0)
-		}
-		place, known := places[string(key)]
-		if !known {
-			place, places[string(key)], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[place] = append(groups[place], i)
-	}
-	return groups
-}
-
-// describeBy words the named labels alone.
-func describeBy(labels schema.Labels, names []string) string {
-	return labels.Only(func(name string) bool { return slices.Contains(names, name) }).Describe()
-}
-
 // place says which of the set's points or curves some labels mean.
 func (v *setView) place(labels schema.Labels) string { return describeBy(labels, v.naming) }
 
@@ -102,9 +44,24 @@ func describeLoad(axis string, load float64) string {
 // isSweep reports whether the set has curves to speak of, rather than lone points.
 func (v *setView) isSweep() bool { return len(v.Curves) < len(v.Points) }
 
+// sweepsLoad reports whether its curves have peaks worth naming: of a whole server's throughput, under more and more load.
+func (v *setView) sweepsLoad() bool {
+	metric, _ := schema.Lookup(v.throughput())
+	return v.isSweep() && !metric.Distribution && (v.Axis == schema.Concurrency || v.Axis == schema.Rate || v.Axis == schema.Requests)
+}
+
 // throughput is the metric that stands for the set's, or "".
 func (v *setView) throughput() string {
 	return cmp.Or(schema.Throughputs(v.metrics)...)
+}
+
+// throughputs adds the total to a request's own rates, where a set has no other figure for the whole server.
+func (v *setView) throughputs() []string {
+	metrics := schema.Throughputs(v.metrics)
+	if slices.Contains(v.metrics, schema.TotalTPS) && metrics[0] != schema.OutputTPS && metrics[0] != schema.TotalTPS {
+		return append([]string{schema.TotalTPS}, metrics...)
+	}
+	return metrics
 }
 
 // typical returns the set's first statistic of the first of the families that it has, or "".
@@ -127,7 +84,7 @@ func (v *setView) keyMetrics() []string {
 			limited = append(limited, limit.Metric)
 		}
 	}
-	keys := schema.Throughputs(v.metrics)
+	keys := v.throughputs()
 	for _, families := range [][]string{{schema.TTFT}, {schema.TPOT, schema.ITL, schema.DecodeTPS}, {schema.E2E}} {
 		metric := v.typical(families...)
 		family, _ := schema.SplitMetric(metric)

@@ -25,23 +25,36 @@ func (v *setView) values(label string) []string {
 	return slices.SortedFunc(slices.Values(v.Results.LabelValues(label)), schema.CompareValues)
 }
 
-// title is the source's own, or says what was measured, or else names the file.
+// stated reports whether every point has a label.
+func (v *setView) stated(label string) bool {
+	return !slices.ContainsFunc(v.Points, func(p schema.Point) bool { return p.Labels[label] == "" })
+}
+
+// title is the source's own, or says what was measured, or else where the figures are from.
 func (v *setView) title() string {
-	if titles := contextValues(v.Results.Runs, schema.ContextTitle); len(titles) == 1 {
+	runs := v.Results.Runs
+	if titles := contextValues(runs, schema.ContextTitle); len(titles) == 1 &&
+		!slices.ContainsFunc(runs, func(run schema.Run) bool { return run.Context[schema.ContextTitle] == "" }) {
 		return titles[0]
 	}
 	few := func(label, noun string) string {
-		values := v.values(label)
-		if len(values) > 2 {
+		switch values := v.values(label); {
+		case !v.stated(label):
+			return ""
+		case len(values) > 2:
 			return schema.Count(len(values), noun)
+		default:
+			return schema.List(values)
 		}
-		return schema.List(values)
 	}
-	title := joinNonEmpty(" on ", joinNonEmpty(" with ", few(schema.Model, "model"), few(schema.Engine, "engine")), few(schema.Hardware, "system"))
-	if sources := contextValues(v.Results.Runs, schema.ContextSource); title == "" && len(sources) == 1 {
+	if title := joinNonEmpty(" on ",
+		joinNonEmpty(" with ", few(schema.Model, "model"), few(schema.Engine, "engine")), few(schema.Hardware, "system")); title != "" {
+		return title
+	}
+	if sources := contextValues(runs, schema.ContextSource); len(sources) == 1 {
 		return sources[0]
 	}
-	return cmp.Or(title, "LLM inference benchmark")
+	return joinNonEmpty(" from ", "Benchmark results", abridged(contextValues(runs, schema.ContextTool)))
 }
 
 // scope says in a sentence how much was measured, and when.
@@ -55,7 +68,7 @@ func (v *setView) scope() string {
 		}
 	}
 	scope := schema.Count(len(v.Points), "point")
-	if loads := v.values(v.Axis); len(loads) > 1 {
+	if loads := v.values(v.Axis); len(loads) > 1 && v.isSweep() {
 		scope += fmt.Sprintf(", from %s to %s",
 			schema.Labels{v.Axis: loads[0]}.Describe(), schema.Labels{v.Axis: loads[len(loads)-1]}.Describe())
 	}
@@ -106,7 +119,10 @@ func (v *setView) system(authors Facts) []Block {
 	facts := slices.Clone(authors)
 	for _, label := range v.Results.LabelNames() {
 		fact := Fact{capitalized(labelTitle(label)), abridged(v.values(label))}
-		if !slices.ContainsFunc(authors, func(own Fact) bool { return strings.EqualFold(own.Name, fact.Name) }) {
+		if !v.stated(label) {
+			fact.Name += ", where stated"
+		}
+		if !slices.ContainsFunc(authors, func(own Fact) bool { return strings.EqualFold(own.Name, labelTitle(label)) }) {
 			facts = append(facts, fact)
 		}
 	}
@@ -151,5 +167,5 @@ func (v *setView) departures() Facts {
 
 func labelTitle(name string) string {
 	titles := map[string]string{schema.GPUs: "GPUs", schema.Concurrency: "users", schema.Rate: "request rate"}
-	return cmp.Or(titles[name], strings.ReplaceAll(name, "_", " "))
+	return cmp.Or(titles[name], strings.ReplaceAll(strings.ReplaceAll(name, "gpu_", "GPU "), "_", " "))
 }
