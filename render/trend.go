@@ -78,9 +78,9 @@ func (v trendView) headline() string {
 	if place := v.place(largest.Labels); place != "" {
 		what += " (" + place + ")"
 	}
-	return fmt.Sprintf("%s in %d of %s series: %s %sed by %s between %s and %s.", schema.List(counts), len(changed),
+	return fmt.Sprintf("%s in %d of %s series: %s %sed by %s between %s.", schema.List(counts), len(changed),
 		schema.FormatNumber(float64(len(v.Series))), what, largest.Kind, schema.FormatChange(largest.Change),
-		v.runName(largest.Before), v.runName(largest.After))
+		v.between(largest, " and "))
 }
 
 // trendNews ranks a change for the headline: throughput, which gates, before latency, and then bad before good.
@@ -98,16 +98,23 @@ func (v trendView) place(labels schema.Labels) string {
 	return labels.Without(v.Labels.Names()...).Describe()
 }
 
-// runName names a run by its commit, else by a file of its own, else by its place.
 func (v trendView) runName(index int) string {
-	run := v.Runs[index]
-	if run.Commit != "" {
-		return shortCommit(run.Commit)
-	}
-	if run.Source != "" && v.sources[run.Source] == 1 {
-		return run.Source
+	return cmp.Or(shortCommit(v.Runs[index].Commit), v.fileName(index))
+}
+
+// fileName names a run by its file, if that is its own, and else by its place.
+func (v trendView) fileName(index int) string {
+	if source := v.Runs[index].Source; source != "" && v.sources[source] == 1 {
+		return source
 	}
 	return fmt.Sprintf("run %d", index+1)
+}
+
+func (v trendView) between(change history.Change, link string) string {
+	if commit := change.AfterCommit; commit != "" && commit == change.BeforeCommit {
+		return v.fileName(change.Before) + link + v.fileName(change.After) + ", both of " + shortCommit(commit)
+	}
+	return v.runName(change.Before) + link + v.runName(change.After)
 }
 
 func (v trendView) day(index int) string {
@@ -129,7 +136,7 @@ func (v trendView) changes() Table {
 		if change.Worse {
 			kind = Verdict(change.Kind+", worse", Bad)
 		}
-		notes := slices.Clone(change.Versions)
+		notes := slices.Clone(change.Relabelled)
 		if reason := v.Runs[change.After].Accepted; reason != "" && change.Kind == history.Shift {
 			notes, kind.Tone = append(notes, "accepted: "+reason), Plain
 		}
@@ -138,7 +145,7 @@ func (v trendView) changes() Table {
 			rowValueCell(change.Metric, &change.From), rowValueCell(change.Metric, &change.To),
 			Number(schema.FormatChange(change.Change), change.Change),
 			Number(schema.FormatChange(change.Low)+" … "+schema.FormatChange(change.High), change.Low), kind,
-			Text(v.runName(change.Before) + " → " + v.runName(change.After)), Text(v.day(change.After)), Text(strings.Join(notes, "; ")),
+			Text(v.between(change, " → ")), Text(v.day(change.After)), Text(strings.Join(notes, "; ")),
 		})
 	}
 	return withoutBlankColumns(table)

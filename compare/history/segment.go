@@ -42,7 +42,7 @@ func (q search) explain(signals []*signal) {
 			setNoise(alike, estimate)
 			for _, s := range alike {
 				f := fitter{q, s.logs, s.noise.deviation, q.penalty(s, len(alike))}
-				s.pieces = f.withDrifts(f.pruned(f.steps()))
+				s.pieces = f.aligned(f.withDrifts(f.pruned(f.steps())))
 			}
 		}
 	}
@@ -136,12 +136,14 @@ func (f *fitter) steps() []piece {
 	return pieces
 }
 
-// pruned joins the neighbours that only the coarseness of the grid had parted.
+// pruned joins the neighbours that only the coarseness of the grid had parted, and a
+// piece that made up its length with a run of the other level, and so blames the wrong commit.
 func (f *fitter) pruned(pieces []piece) []piece {
 	kept := pieces[:1]
 	for _, next := range pieces[1:] {
 		last := &kept[len(kept)-1]
-		if joined := f.flat(last.from, next.to); joined.cost <= last.cost+next.cost+f.penalty {
+		joined := f.flat(last.from, next.to)
+		if joined.cost <= last.cost+next.cost+f.penalty || f.borrows(next, next.from, *last) || f.borrows(*last, last.to-1, next) {
 			*last = joined
 		} else {
 			kept = append(kept, next)
@@ -150,33 +152,7 @@ func (f *fitter) pruned(pieces []piece) []piece {
 	return kept
 }
 
-// withDrifts replaces flat pieces, or flights of steps that all go one way, by the lines that explain them better.
-func (f *fitter) withDrifts(steps []piece) []piece {
-	const shortestDrift = 10
-	best := make([]float64, len(steps)+1)
-	last, rest := make([]piece, len(steps)+1), make([]int, len(steps)+1)
-	rises := func(i int) bool { return steps[i].level > steps[i-1].level }
-	flight := 0
-	for end := 1; end <= len(steps); end++ {
-		best[end], last[end], rest[end] = best[end-1]+steps[end-1].cost+f.penalty, steps[end-1], end-1
-		if end > 2 && rises(end-1) != rises(end-2) {
-			flight = end - 2
-		}
-		// Trying every start would take cubic time on a long flight.
-		for _, start := range slices.Compact([]int{end - 1, rest[end-1], flight, flight + 1}) {
-			if start < flight || start >= end || steps[end-1].to-steps[start].from < shortestDrift {
-				continue
-			}
-			line := f.line(steps[start].from, steps[end-1].to)
-			if cost := best[start] + line.cost + 2*f.penalty; cost < best[end] {
-				best[end], last[end], rest[end] = cost, line, start
-			}
-		}
-	}
-	var pieces []piece
-	for end := len(steps); end > 0; end = rest[end] {
-		pieces = append(pieces, last[end])
-	}
-	slices.Reverse(pieces)
-	return pieces
+// borrows reports whether a piece of the least length holds a run that fits only its neighbour.
+func (f *fitter) borrows(p piece, run int, neighbour piece) bool {
+	return p.to-p.from == f.shortest && f.cost(f.logs[run]-p.level) >= outlierCost && f.cost(f.logs[run]-neighbour.level) < outlierCost
 }
