@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -57,6 +58,11 @@ func (s *blockSyntax) blocks(lines []string) iter.Seq[*block] {
 			yield(open)
 		}
 	}
+}
+
+// isQuoted reports whether the block is only a script's or a manual's words, with no figure in it.
+func (b *block) isQuoted() bool {
+	return !slices.ContainsFunc(b.kids, func(kid node) bool { return isFigure(kid.text) }) && (!b.cutOff || len(b.kids) > 2)
 }
 
 // repeats reports whether the block already has a line's label.

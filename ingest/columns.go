@@ -1,9 +1,7 @@
 package ingest
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tokgate/tokgate/schema"
@@ -27,61 +25,88 @@ func (c *column) isRound() bool {
 	return c.isNamed("rep", "repeat", "repetition", "trial", "round", "iteration", "iter", "attempt", "sample", "run", "run id", "run number")
 }
 
-// holdsRequests tells rows of single requests from rows of points. Only points have statistics, counts and
-// aggregates; only requests have ids and times of their own, or come in numbers under the same labels.
+// isOnlyOfPoints reports whether a column holds a statistic, a count or an aggregate, which no single request has.
+func (c *column) isOnlyOfPoints() bool {
+	family, statistic := schema.SplitMetric(c.target.name)
+	switch family {
+	case requests, executions, totalOutput, schema.RequestRPS, schema.ErrorRate:
+		return true
+	case succeeded:
+		return len(c.distinct) > 0 && !c.distinct["1"]
+	}
+	return c.isList || statistic != "" || containsFold(c.name, "agg")
+}
+
+func (c *column) isLength() bool {
+	return c.target.name == inputLength || c.target.name == outputLength
+}
+
+func (c *column) isClock() bool { return c.target.name == startTime || c.target.name == endTime }
+
+// holdsRequests tells rows of single requests from rows of points: requests have
+// ids, times or odd lengths of their own, or come in numbers under the same settings.
 func (s *survey) holdsRequests() bool {
-	groups, timed, marked, rated := 1, false, false, false
+	labelled, possible := 1, 1 // how many groups the labels make at least, and all that could be settings at most
+	var timed, marked, rated bool
 	for _, c := range s.columns {
-		family, statistic := schema.SplitMetric(c.target.name)
-		switch {
+		values := max(len(c.distinct), 1)
+		switch name := c.target.name; {
 		case c.target.kind == toLabel:
-			groups = max(groups, len(c.distinct))
+			labelled = max(labelled, values)
 		case c.isNamed("request id", "req id", "request", "request index", "request idx", "req", "prompt id", "question id"):
 			marked = true
 		case c.isRound() && !marked:
-			groups = max(groups, min(len(c.distinct)*groups, s.rows))
+			labelled = min(labelled*values, s.rows)
 		case c.target.kind != toFigure:
-		case c.isList || statistic != "" || slices.Contains([]string{requests, executions, totalOutput, schema.RequestRPS, schema.ErrorRate}, family),
-			family == succeeded && len(c.distinct) > 0 && !c.distinct["1"], containsFold(c.name, "agg"):
+			if c.couldBeLabel() && (c.figures == 0 || looksLikeSetting(c.name)) {
+				possible = min(possible*values, s.rows)
+			}
+		case c.isOnlyOfPoints():
 			return false
-		case family == startTime || family == decodeTime || ((family == inputLength || family == outputLength) && c.unround):
+		case name == startTime || name == decodeTime || (c.isLength() && c.unround):
 			marked = true
-		case family == schema.TTFT || family == schema.E2E || family == duration:
+		case c.isLength():
+			possible = min(possible*values, s.rows)
+		case name == schema.TTFT || name == schema.E2E || name == duration:
 			timed = true
-		case family == schema.OutputTPS || family == schema.TotalTPS:
+		case name == schema.OutputTPS || name == schema.TotalTPS:
 			rated = true
 		}
 	}
-	if !timed || s.rows < 2 {
-		return false
+	switch {
+	case marked:
+		return timed && s.rows >= 2*labelled
+	case rated:
+		return timed && s.rows/labelled >= 20*possible
 	}
-	if marked {
-		return s.rows >= 2*groups
-	}
-	for _, c := range s.columns {
-		if c.target.name == inputLength || c.target.name == outputLength || (c.target.kind == toNothing && (c.figures == 0 || looksLikeSetting(c.name)) && !isIncidental(c.name)) {
-			groups *= max(len(c.distinct), 1)
-			groups = min(groups, s.rows)
-		}
-	}
-	return s.rows >= 5*groups && (!rated || s.rows >= 20*groups)
+	return timed && s.rows/labelled >= 5*possible
 }
 
 // settle decides the columns whose names alone do not.
 func (s *survey) settle(areRequests bool) {
 	firstMeasure := slices.IndexFunc(s.columns, func(c *column) bool { return c.measures() && !c.isNamed("qps", "rps") })
+	// In the CSV that tokgate writes, the labels are what stands before these two.
+	labels := slices.Index(s.columns, s.byName["run_id"])
+	if labels < 0 || labels+1 != slices.Index(s.columns, s.byName["round"]) {
+		labels = 0
+	}
 	for i, c := range s.columns {
+		if c.mapped {
+			continue
+		}
+		if u, _ := lookupUnit(c.unit); c.target == figureTarget(schema.OutputTPS, "") && u.dimension == schema.UnitRequestsPerSecond {
+			c.target = figureTarget(schema.RequestRPS, "")
+		}
 		switch {
-		case c.mapped:
+		case i < labels && !areRequests:
+			c.target = c.asLabel()
 		case areRequests:
 			c.settleInRequests(s)
 		default:
 			c.settleInPoints(i < firstMeasure, s)
 		}
-		if u, _ := lookupUnit(c.unit); !c.mapped && c.target.name == schema.OutputTPS && c.target.unit == "" && u.dimension == schema.UnitRequestsPerSecond {
-			c.target = figureTarget(schema.RequestRPS, "")
-		}
-		if c.lacksUnit() && !c.measures() && !c.mapped && c.target.name != startTime && c.target.name != endTime && (c.target.name != decodeTime || !areRequests) {
+		// A doubt about a duration or the memory is not worth refusing the file.
+		if c.lacksUnit() && !c.measures() && (c.target.name != decodeTime || !areRequests) {
 			c.target = target{}
 		}
 	}
@@ -89,7 +114,7 @@ func (s *survey) settle(areRequests bool) {
 
 func (c *column) asLabel() target { return target{kind: toLabel, name: labelName(c.name)} }
 
-// couldBeLabel is false for prose, for numbers with a remark, and for what differs between repeats.
+// couldBeLabel is false for prose, for dates, and for what differs between repeats.
 func (c *column) couldBeLabel() bool {
 	const longest = 100
 	return c.filled > 0 && c.longest <= longest && !isIncidental(c.name) && labelName(c.name) != "" && formatTime(c.sample) == ""
@@ -97,32 +122,42 @@ func (c *column) couldBeLabel() bool {
 
 // settleInPoints goes by custom: settings stand to the left of measurements.
 func (c *column) settleInPoints(onTheLeft bool, s *survey) {
+	isMean := slices.ContainsFunc(wordsOf(c.name), func(word string) bool { return statisticOf(word) != "" })
+	rivalled := func(other *column) bool { return other != c && other.target.name == schema.RequestRPS }
 	switch name := c.target.name; {
-	case c.isNamed("qps", "rps") && (onTheLeft || slices.ContainsFunc(s.columns, func(o *column) bool { return o != c && o.target.name == schema.RequestRPS })):
+	case c.isNamed("qps", "rps") && (onTheLeft || slices.ContainsFunc(s.columns, rivalled)):
 		c.target = target{kind: toLabel, name: schema.Rate}
 	case c.isNamed("run id", "run number"), c.isNamed("run") && strings.Trim(strings.ToLower(c.sample), "run #-_0123456789") == "":
 		c.target = target{kind: toRun}
 	case c.isNamed("run", "run name", "name", "test name"):
 		c.target = c.asLabel()
-	case (name == startTime || name == endTime) && c.target.kind == toFigure:
-		c.target = target{}
-	case name == inputLength && !(s.has(succeeded) || s.has(requests)) || name == inputLength && !c.unround:
-		c.target = target{kind: toLabel, name: schema.InputTokens}
+	case name == inputLength && isMean && c.unround && (s.has(succeeded) || s.has(requests)):
+	case name == inputLength:
+		c.target, c.rough = target{kind: toLabel, name: schema.InputTokens}, c.unround
 	case name == outputLength && onTheLeft && !c.unround:
 		c.target = target{kind: toLabel, name: schema.OutputTokens}
-	case (name == inputLength || name == outputLength) && !slices.ContainsFunc(wordsOf(c.name), func(word string) bool { return statisticOf(word) != "" }):
-		if c.target = (target{}); name == inputLength {
-			c.target = target{kind: toLabel, name: schema.InputTokens}
-		}
-	case c.target.kind != toNothing || !c.couldBeLabel():
-	case looksLikeSetting(c.name) && !looksMeasured(strings.ReplaceAll(strings.ToLower(c.name), "tokens", "")),
-		!c.hasNumbers(), onTheLeft && c.withUnit == 0 && (c.figures < c.filled || !looksMeasured(c.name)) && !(c.fractional && c.longest > 4):
+	case c.isClock(), name == outputLength && !isMean: // it may as well be a total
+		c.target = target{}
+	case c.target.kind == toNothing && c.couldBeLabel() && c.isSetting(onTheLeft):
 		c.target = c.asLabel()
 	}
 }
 
+// isSetting decides about a column whose name is not known.
+func (c *column) isSetting(onTheLeft bool) bool {
+	const longestFraction = len("0.95")
+	switch {
+	case !c.hasNumbers():
+		return true
+	case looksMeasured(strings.ReplaceAll(strings.ToLower(c.name), "tokens", "")) || c.withUnit > 0:
+		return false
+	}
+	return looksLikeSetting(c.name) || (onTheLeft && (!c.fractional || c.longest <= longestFraction))
+}
+
 func (c *column) settleInRequests(s *survey) {
 	few := len(c.distinct) <= max(s.rows/3, 1) && len(c.distinct) < mostDistinct
+	asked := few && !c.unround
 	switch name := c.target.name; {
 	case c.isNamed("error", "errors", "error code", "error msg", "error message", "failed", "is error"):
 		c.target = target{kind: toOutcome, name: "error"}
@@ -134,88 +169,23 @@ func (c *column) settleInRequests(s *survey) {
 		c.target.name = schema.RequestTPS
 	case name == duration && !s.has(schema.E2E):
 		c.target = figureTarget(schema.E2E, c.target.unit)
-	case c.target.kind == toLabel && name == schema.InputTokens && (!few || c.unround):
+	case name == schema.InputTokens && !asked:
 		c.target = figureTarget(inputLength, "")
-	case c.target.kind == toLabel && name == schema.OutputTokens && (!few || c.unround):
+	case name == schema.OutputTokens && !asked:
 		c.target = figureTarget(outputLength, "")
-	case name == inputLength && few && !c.unround && len(c.distinct) > 1:
+	case name == inputLength && asked && len(c.distinct) > 1:
 		c.target = target{kind: toLabel, name: schema.InputTokens}
-	case c.isNamed("start", "start time", "started at", "end", "end time", "finished at") && c.figures == 0:
+	case c.target.kind == toNothing && formatTime(c.sample) != "":
 		c.target = recogniseFigure(c.name)
-	case c.target.kind == toNothing && few && c.couldBeLabel() && (!c.hasNumbers() || looksLikeSetting(c.name)):
+	case c.target.kind == toNothing && few && c.couldBeLabel() && c.isSetting(false):
 		c.target = c.asLabel()
 	}
-	if isClock := c.target.name == startTime || c.target.name == endTime; isClock && c.target.unit == "" && formatTime(c.sample) == "" {
+	if c.isClock() && c.target.unit == "" && formatTime(c.sample) == "" {
 		c.target = target{} // a clock in an unknown unit only costs the throughput
 	}
 }
 
 func (c *column) lacksUnit() bool {
 	needed := c.target.dimension == schema.UnitMilliseconds || c.target.dimension == memory || (!c.mapped && c.target.name == schema.OutputTPS)
-	return c.target.kind == toFigure && needed && c.target.unit == "" && c.unit == "" && c.hasNumbers()
-}
-
-// doubts resolves columns that claim the same target where it can, and says what only the user can know.
-func (s *survey) doubts() []string {
-	var doubts []string
-	claimed := map[string]*column{}
-	byRank := slices.Clone(s.columns)
-	rank := func(c *column) int {
-		if c.mapped {
-			return -1
-		}
-		return c.depth
-	}
-	slices.SortStableFunc(byRank, func(a, b *column) int { return rank(a) - rank(b) })
-	for _, c := range byRank {
-		key := c.target.name
-		if metric, _ := schema.Lookup(key); metric.Distribution && metric.Statistic == "" {
-			key += ".mean"
-		}
-		first := claimed[key]
-		switch {
-		case (c.target.kind != toFigure && c.target.kind != toLabel) || (c.filled == 0 && !c.isList):
-		case first == nil:
-			if claimed[key] = c; c.lacksUnit() && c.target.name != startTime && c.target.name != endTime {
-				doubts = append(doubts, fmt.Sprintf("%q states no unit", c.name))
-			}
-		case c.target.kind == toLabel && c.checksum != first.checksum && labelName(c.name) != key:
-			c.target = c.asLabel()
-		case c.checksum != first.checksum && c.measures() && rank(c) == rank(first):
-			doubts = append(doubts, fmt.Sprintf("%q and %q both read as %s", first.name, c.name, key))
-			c.target = target{}
-		default:
-			c.target = target{}
-		}
-	}
-	return doubts
-}
-
-// suggestMapping writes what has been recognised, for the user to correct.
-func (s *survey) suggestMapping(areRequests bool) string {
-	const most = 60
-	rows := rowsArePoints
-	if areRequests {
-		rows = rowsAreRequests
-	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "Save this as mapping.yaml, correct it, and add --mapping mapping.yaml:\n\nrows: %s\nfields:", rows)
-	for i, c := range s.columns {
-		name, to := abridge(c.name, 100), c.target.String()
-		if strings.ContainsAny(name, ":#'\"[]{},&*!|>%@`?\\") || name != strings.Trim(name, " -") || name == "" {
-			name = strconv.Quote(name)
-		}
-		switch {
-		case c.lacksUnit() && c.target.name != startTime && c.target.name != endTime && c.target.name == schema.OutputTPS:
-			to += " " + unitPlaceholder + "  # tok/s; or request_rps req/s"
-		case c.lacksUnit() && c.target.name != startTime && c.target.name != endTime:
-			to += " " + unitPlaceholder + "  # " + unitExamples(c.target.dimension)
-		case to == "" && i >= most:
-			continue
-		case to == "":
-			to = "ignore"
-		}
-		fmt.Fprintf(&text, "\n  %s: %s", name, to)
-	}
-	return text.String()
+	return needed && !c.isClock() && c.target.unit == "" && c.unit == "" && c.hasNumbers()
 }

@@ -105,7 +105,8 @@ func cleanLines(text string) ([]string, error) {
 
 func withoutTimestamp(line string) string {
 	head := line[:min(len(line), 200)]
-	if colon := strings.IndexByte(head, ':'); colon < 2 || !isDigit(head[colon-1]) {
+	if colon := strings.IndexByte(head, ':'); colon < 2 || !isDigit(head[colon-1]) ||
+		(!isDigit(head[0]) && head[0] != '[' && !strings.Contains(head, "\t")) {
 		return line
 	}
 	rest := line[len(timestampPattern().FindString(head)):]

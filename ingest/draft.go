@@ -41,7 +41,8 @@ type namedFigure struct {
 func (d *draft) clone() *draft {
 	d.ownContext = false
 	fresh := *d
-	fresh.labels, fresh.definitions, fresh.figures = maps.Clone(d.labels), maps.Clone(d.definitions), slices.Clone(d.figures)
+	fresh.labels, fresh.definitions = maps.Clone(d.labels), maps.Clone(d.definitions)
+	fresh.figures = append(make([]namedFigure, 0, len(d.figures)+5), d.figures...)
 	return &fresh
 }
 
@@ -130,7 +131,7 @@ func (d *draft) putLabel(name, text string, mark decimalMark) error {
 		text = schema.Unlimited
 	case text == "" || (isLoad && isMissing(text)):
 		return nil
-	case isLoad && !strings.HasPrefix(text, "~") && isFigure(text):
+	case isLoad && !strings.HasPrefix(text, roughly) && isFigure(text) && !hasWordyRemark(text):
 		if name != schema.Rate && mark != markPoint {
 			mark = wholeMark(text)
 		}
@@ -145,6 +146,12 @@ func (d *draft) putLabel(name, text string, mark decimalMark) error {
 	}
 	d.setLabel(name, text)
 	return nil
+}
+
+// hasWordyRemark tells "4 (per user)", which is more than a number, from "4096 (4K)".
+func hasWordyRemark(text string) bool {
+	_, remark, _ := strings.Cut(text, "(")
+	return remark != "" && !isDigit(remark[0])
 }
 
 func (d *draft) setContext(key, value string) {

@@ -170,6 +170,9 @@ func parseDigits(digits string, mark decimalMark) (figure, error) {
 				strings.NewReplacer(",", "", ".", "").Replace(digits), strings.ReplaceAll(digits, ",", "."))
 		}
 	}
+	if own != markComma && strings.Trim(digits, "0123456789.") == "" {
+		return parsePlain(digits)
+	}
 	point, thousands := '.', ','
 	if own == markComma {
 		point, thousands = ',', '.'

@@ -106,9 +106,9 @@ func (f *format) route(path string) (target, bool) {
 		if words[i] = word; !ok {
 			continue
 		}
-		// Tools print a dozen percentiles; those below the median would only crowd a report.
+		// Tools print a dozen percentiles; all but the median and the upper tail would only crowd a report.
 		to.name += "." + statistic
-		if percent, isPercentile := schema.PercentileOf(to.name); statistic == deviation || (isPercentile && percent < 50) {
+		if percent, isPercentile := schema.PercentileOf(to.name); statistic == deviation || (isPercentile && percent != 50 && percent < 90) {
 			return target{}, true
 		}
 		return to, true

@@ -82,7 +82,7 @@ var aiperf = format{
 		if stated, _ := d.labels.Number(schema.OutputTokens); stated <= 0 {
 			delete(d.labels, schema.OutputTokens)
 		}
-		d.incomplete = strings.EqualFold(record.get("was_cancelled").String(), "true")
+		d.incomplete = strings.EqualFold(record.get("was_cancelled").String(), "true") || record.get("is_complete").String() == "false"
 		isGenAIPerf := !record.hasAny("was_cancelled", "aiperf_version", "benchmark_duration", "inter_chunk_latency", "records")
 		r.addPerf(d, isGenAIPerf)
 	},

@@ -3,22 +3,26 @@ package ingest
 import (
 	"slices"
 	"strings"
+
+	"github.com/tokgate/tokgate/schema"
 )
 
 // aiperfCSV is the CSV of AIPerf and GenAI-Perf: a table of statistics, then one of single values.
+// Their consoles print both as one table.
 var aiperfCSV = format{
 	name: "aiperf-csv", tool: aiperfTool, runEach: true,
 	claims: func(header *node) bool {
-		return !header.isJSON() && header.index("Metric") == 0 && header.has("avg", "p99", "min", "max")
+		return !header.isJSON() && (header.index("Metric") == 0 || header.index("Statistic") == 0) && header.has("avg", "p99", "min", "max") &&
+			header.hasAny("p75", "p25", "std")
 	},
 	fields:  perfFields,
 	reshape: reshapePerfTables,
 	read: func(r *reader, d *draft, record *node) {
-		if d.table.isDelimited() && len(d.table.rows) > 0 && !record.hasAny("Request Throughput", "Output Token Throughput") && d.hasMetrics() {
+		if d.table.isDelimited() && !d.has(schema.RequestRPS) && d.hasMetrics() {
 			r.fail(d.table.rows[len(d.table.rows)-1].line, "%w: the table of throughputs that should follow is missing", errCutOff)
 		}
 		if d.hasMetrics() {
-			r.addPerf(d, !record.hasAny("Inter Chunk Latency", "Benchmark Duration"))
+			r.addPerf(d, !record.hasAny("Inter Chunk Latency", "Benchmark Duration") && r.doc.nearest(record.line, -1, "NVIDIA AIPerf") == "")
 		}
 	},
 }
@@ -26,21 +30,24 @@ var aiperfCSV = format{
 // reshapePerfTables makes the tables one record, laid out as the JSON export is.
 func reshapePerfTables(r *reader, first *table) *group {
 	tables := []*table{first}
-	if i := slices.Index(r.doc.tables, first) + 1; i < len(r.doc.tables) && len(r.doc.tables[i].header) == 2 &&
-		strings.EqualFold(r.doc.tables[i].header[1], "Value") {
+	if i := slices.Index(r.doc.tables, first) + 1; i < len(r.doc.tables) && strings.EqualFold(r.doc.tables[i].header[1], "Value") {
 		tables = append(tables, r.doc.tables[i])
 		r.failWith(r.doc.tables[i].broken)
 	}
 	record := node{kind: objectNode, line: first.line}
 	for _, t := range tables {
 		for _, row := range t.rows {
+			if slices.ContainsFunc(row.cells, func(cell string) bool { return strings.HasSuffix(cell, "…") }) {
+				r.refusal = errorAt(row.line, "%w: a narrow console has cut its figures short", ErrNoResult)
+				return &group{first: &record, records: slices.Values([]*node{})}
+			}
 			name, unit := row.cells[0], ""
 			if open := strings.LastIndex(name, " ("); open >= 0 {
 				name, unit = name[:open], strings.TrimSuffix(name[open+2:], ")")
 			}
 			metric := node{key: name, kind: objectNode, kids: []node{{key: "unit", text: unit, kind: textNode}}}
 			for i, statistic := range t.header[1:] {
-				if t != first {
+				if t != first && i == 0 {
 					statistic = "avg"
 				}
 				metric.kids = append(metric.kids, node{key: statistic, text: row.cells[i+1], kind: textNode, line: row.line})

@@ -28,6 +28,7 @@ var llamaBatchedBench = format{
 		if g.table == nil {
 			return
 		}
+		labelLlamaBuild(r, base, g)
 		settings := node{kind: objectNode, line: g.table.line}
 		for setting := range strings.SplitSeq(r.doc.nearest(g.table.line, -1, "n_kv_max = "), ", ") {
 			if name, value, ok := strings.Cut(setting, " = "); ok {

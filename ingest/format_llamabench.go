@@ -91,9 +91,7 @@ var llamaBenchTable = format{
 		{"test", "(labels input_tokens, output_tokens and depth)"},
 		{"t/s", "total_tps"},
 	},
-	around: func(r *reader, base *draft, g *group) {
-		base.setLabel(schema.EngineVersion, r.doc.nearest(g.first.line, +1, "build:"))
-	},
+	around: labelLlamaBuild,
 	read: func(r *reader, d *draft, record *node) {
 		r.labelSettings(d, record)
 		test := record.get("test").String()
@@ -109,6 +107,13 @@ var llamaBenchTable = format{
 		r.add(d)
 	},
 	after: dropLlamaDefaults,
+}
+
+// labelLlamaBuild reads the "build: 3c585b3 (6989)" that follows a table.
+func labelLlamaBuild(r *reader, base *draft, g *group) {
+	if build := r.doc.nearest(g.first.line, +1, "build: "); strings.Count(build, " ") == 1 && strings.HasSuffix(build, ")") {
+		base.setLabel(schema.EngineVersion, build)
+	}
 }
 
 // labelSettings makes a label of every field that the format does not know, since each version adds settings.

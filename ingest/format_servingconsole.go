@@ -13,8 +13,11 @@ var servingBlocks = blockSyntax{
 		if strings.Contains(line, "==") && containsFold(line, "serving benchmark result") {
 			return "", true
 		}
+		if inBlock || !containsAny(line, "ful req", "ful Req", "FUL REQ") {
+			return "", false
+		}
 		label, _, _ := splitPair(line)
-		return line, !inBlock && strings.EqualFold(label, "Successful requests")
+		return line, strings.EqualFold(label, "Successful requests")
 	},
 	closes: func(line string) bool { return strings.HasSuffix(line, "==========") },
 }

@@ -103,15 +103,12 @@ func (r *reader) readSheet(base *draft, s sheet) {
 	if s.table != nil {
 		r.mark = r.markOfTable(s.table)
 	}
-	measuredInput := slices.ContainsFunc(s.columns, func(c *column) bool {
-		return c.target.name == schema.InputTokens && c.unround && recogniseFigure(c.name).name == inputLength && !c.mapped
-	})
+	measuredInput := slices.ContainsFunc(s.columns, func(c *column) bool { return c.rough })
 	for record := range s.records {
 		if r.err != nil {
 			return
 		}
-		if s.table != nil && s.rows > 1 && isTotal(record.item(0).String()) {
-			r.note(record.line, "left out the row %q, which sums up others", record.item(0).String())
+		if r.skipsTotal(s.group, record) {
 			continue
 		}
 		d := r.fill(base, record, "")
@@ -140,11 +137,6 @@ func (r *reader) checkMapped(s sheet) {
 			r.note(s.first.line, "the mapping names %q, which is no field here", mapped.name)
 		}
 	}
-}
-
-func isTotal(cell string) bool {
-	return cell != "" && !isDigit(cell[0]) &&
-		slices.Contains([]string{"total", "totals", "sum", "average", "avg", "mean", "median", "overall", "geomean"}, strings.ToLower(strings.TrimSuffix(cell, ":")))
 }
 
 // labelExtras finds the labels that a user has added to a tool's JSON: the

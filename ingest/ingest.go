@@ -19,6 +19,7 @@ const (
 	maxBytes   = 512 << 20 // of one file, after decompression
 	maxDepth   = 64        // of JSON values and of folders
 	maxValues  = 8_000_000 // JSON values (a list of numbers is one) or table cells in one file
+	maxMembers = 1_000_000 // of one JSON list or object, other than a list of numbers
 	maxLines   = 4_000_000
 	maxColumns = 2_000
 	maxFields  = 20_000 // distinct field names in one file

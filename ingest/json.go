@@ -14,7 +14,7 @@ import (
 
 var (
 	errTooDeep       = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
-	errTooManyValues = fmt.Errorf("over the limit of %d values in one file", maxValues)
+	errTooManyValues = fmt.Errorf("over the limit of %d values in one file, or of %d in one list", maxValues, maxMembers)
 	errCutOff        = errors.New("the file is cut off")
 )
 
@@ -92,7 +92,9 @@ func (j *jsonReader) readValues(offset int) (values []node, end int, err error) 
 			j.pending = j.pending[:0]
 			return values, max(offset, j.start+1), j.explain(err)
 		}
-		values = append(values, value)
+		if values = append(values, value); len(values) > maxMembers {
+			return nil, offset, errTooManyValues
+		}
 	}
 }
 
@@ -107,7 +109,7 @@ func (j *jsonReader) lineAt(offset int) int32 {
 }
 
 func (j *jsonReader) readValue(depth int) (node, error) {
-	if j.values++; j.values > maxValues {
+	if j.values++; j.values > maxValues || len(j.pending) > maxMembers {
 		return node{}, errTooManyValues
 	}
 	kind := j.decoder.PeekKind()

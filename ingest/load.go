@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
@@ -92,7 +93,7 @@ func sizeOf(source io.Reader) int64 {
 func loadText(source io.Reader, size int64) ([]byte, error) {
 	text := bufio.NewReaderSize(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), headBytes)
 	head, _ := text.Peek(headBytes)
-	if bytes.IndexByte(head, 0) >= 0 {
+	if bytes.IndexByte(head, 0) >= 0 && (!utf8.Valid(head[:len(head)/2]) || bytes.Count(head, []byte{0}) > 2) {
 		return nil, errNotText
 	}
 	data, err := readAll(text, size)

@@ -59,16 +59,20 @@ func recogniseLabel(name string) target {
 
 // isIncidental reports whether a name is of something that differs between repeats, or that must not be kept.
 func isIncidental(name string) bool {
-	return slices.ContainsFunc(wordsOf(name), func(word string) bool {
+	words := wordsOf(name)
+	return slices.ContainsFunc(words, func(word string) bool {
 		switch word {
-		case "id", "uuid", "idx", "index", "no", "num", "#", "unnamed", "seed", "date", "time", "timestamp", "at", "pid", "port", "job", "pod",
+		case "id", "uuid", "idx", "index", "unnamed", "seed", "date", "time", "timestamp", "at", "pid", "port", "job", "pod",
 			"host", "hostname", "ip", "url", "uri", "endpoint", "path", "dir", "file", "filename", "log", "source", "link",
 			"note", "notes", "comment", "comments", "description", "remarks", "status", "verdict", "result", "winner", "vs", "reason", "unit",
-			"run", "rep", "repeat", "trial", "round", "iteration", "iter", "attempt", "sample",
 			"prompt", "question", "text", "response", "answer", "completion", "output", "content", "message", "messages", "preview", "error",
 			"key", "apikey", "token", "secret", "password", "auth", "authorization", "credential", "header", "headers", "cookie",
 			"command", "cmd", "user", "email":
-			return (word != "no" && word != "num") || len(wordsOf(name)) == 1
+			return true
+		case "run", "rep", "repeat", "trial", "round", "iteration", "iter", "attempt", "sample":
+			return !slices.Contains(words, "per")
+		case "no", "num", "n":
+			return len(words) == 1
 		}
 		return false
 	})

@@ -31,7 +31,13 @@ type node struct {
 	kind nodeKind
 }
 
-// get follows keys, in any letter case.
+// sameKey ignores letter case, and a space for an underscore.
+func sameKey(a, b string) bool {
+	return len(a) == len(b) && (strings.EqualFold(a, b) ||
+		(strings.Contains(a, " ") && strings.EqualFold(strings.ReplaceAll(a, " ", "_"), b)))
+}
+
+// get follows keys.
 func (n *node) get(path ...string) *node {
 	for _, key := range path {
 		if n == nil || n.kind != objectNode {
@@ -40,7 +46,7 @@ func (n *node) get(path ...string) *node {
 		parent := n
 		n = nil
 		for i := range parent.kids {
-			if kid := &parent.kids[i]; len(kid.key) == len(key) && strings.EqualFold(kid.key, key) {
+			if kid := &parent.kids[i]; sameKey(kid.key, key) {
 				n = kid
 				break
 			}
@@ -59,7 +65,7 @@ func (n *node) hasAny(keys ...string) bool {
 
 // index is a key's place in an object, or -1.
 func (n *node) index(key string) int {
-	return slices.IndexFunc(n.items(), func(kid node) bool { return strings.EqualFold(kid.key, key) })
+	return slices.IndexFunc(n.items(), func(kid node) bool { return sameKey(kid.key, key) })
 }
 
 // isJSON tells an object from a table's row.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -117,8 +118,10 @@ func (r *reader) checkNeighbours(f *format, values []node, from, to int) {
 }
 
 func (r *reader) use(f *format, t *table) {
+	const usualFields = 48
 	if r.format != f {
-		r.format, r.routes = f, map[string]target{}
+		r.format, r.routes = f, make(map[string]target, usualFields)
+		r.file.Fields = slices.Grow(r.file.Fields, usualFields)
 	}
 	r.table, r.mark = t, markPoint
 }
@@ -149,10 +152,23 @@ func (r *reader) readGroup(f *format, g *group, entry string) {
 		f.around(r, base, g)
 	}
 	for record := range g.records {
-		if r.err == nil {
+		if r.err == nil && !r.skipsTotal(g, record) {
 			r.readRecord(base, record)
 		}
 	}
+}
+
+func (r *reader) skipsTotal(g *group, record *node) bool {
+	cell := record.item(0).String()
+	if g.table == nil || len(g.table.rows) < 2 || cell == "" || isDigit(cell[0]) {
+		return false
+	}
+	switch strings.ToLower(strings.TrimSuffix(cell, ":")) {
+	case "total", "totals", "grand total", "sum", "average", "avg", "mean", "median", "overall", "geomean":
+		r.note(record.line, "left out the row %q, which sums up others", cell)
+		return true
+	}
+	return false
 }
 
 func (r *reader) readRecord(base *draft, record *node) {
@@ -168,7 +184,7 @@ func (r *reader) readBlocks(f *format) {
 		if r.err != nil {
 			return
 		}
-		if !f.claims(&b.node) {
+		if b.isQuoted() || !f.claims(&b.node) {
 			continue
 		}
 		r.use(f, nil)

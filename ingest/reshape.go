@@ -14,18 +14,21 @@ func namesMetric(name string) bool {
 
 func (t *table) namesMetrics() bool { return slices.ContainsFunc(t.header, namesMetric) }
 
+func areUnits(cells []string) bool {
+	return !slices.ContainsFunc(cells, isFigure) && slices.ContainsFunc(cells, func(cell string) bool {
+		_, ok := lookupUnit(strings.Trim(cell, "()[]"))
+		return ok || strings.HasPrefix(cell, "(") || strings.HasPrefix(cell, "[")
+	})
+}
+
 // liftUnits joins a second header line of units to the first.
 func (t *table) liftUnits() {
-	isUnit := func(cell string) bool {
-		_, ok := lookupUnit(strings.Trim(cell, "()[]"))
-		return ok
-	}
-	if len(t.rows) == 0 || !slices.ContainsFunc(t.rows[0].cells, isUnit) ||
-		slices.ContainsFunc(t.rows[0].cells, func(cell string) bool { return !isMissing(cell) && !isUnit(cell) }) {
+	if len(t.rows) == 0 || !areUnits(t.rows[0].cells) {
 		return
 	}
 	for i, cell := range t.rows[0].cells {
-		if u, _ := lookupUnit(strings.Trim(cell, "()[]")); u.dimension != "" && u.dimension != tally {
+		u, _ := lookupUnit(strings.Trim(cell, "()[]"))
+		if _, stated := cutUnit(wordsOf(t.header[i])); stated == "" && u.dimension != "" && u.dimension != tally {
 			t.header[i] += " " + cell
 		}
 	}

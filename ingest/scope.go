@@ -95,10 +95,13 @@ func (d *document) scopeAt(line int32) scope {
 }
 
 // nearest returns the first line, going up (step -1) or down (+1) from a line,
-// that holds a text, from there on. It gives up after a few hundred lines.
+// that holds a text, from there on. It stays within the section, and within a few hundred lines.
 func (d *document) nearest(line int32, step int, text string) string {
 	const reach = 500
 	for i, n := int(line)-1, 0; i >= 0 && i < len(d.lines) && n < reach; i, n = i+step, n+1 {
+		if strings.HasPrefix(d.lines[i], "##") {
+			break
+		}
 		if _, rest, ok := strings.Cut(d.lines[i], text); ok {
 			return strings.TrimSpace(rest)
 		}

@@ -12,6 +12,7 @@ type column struct {
 	name   string
 	target target
 	mapped bool // the user gave the target
+	rough  bool // it is a label, but was measured
 	depth  int  // of the outer names that had to be left off to recognise it
 
 	filled, figures, withUnit int

@@ -81,7 +81,7 @@ func (f *tableFinder) readLine(i int) int {
 	var cells []string
 	last := i
 	if t != nil {
-		cells, last = f.splitRow(i)
+		cells, last = f.splitRow(i, t.separator)
 		if f.addRow(i, cells) {
 			f.adjacent = true
 			return last
@@ -100,11 +100,11 @@ func (f *tableFinder) readLine(i int) int {
 }
 
 // splitRow joins the lines of a quoted cell that holds line breaks.
-func (f *tableFinder) splitRow(i int) (cells []string, last int) {
+func (f *tableFinder) splitRow(i int, separator byte) (cells []string, last int) {
 	const mostLines = 2000
-	line, separator := f.lines[i], f.open.separator
+	line := f.lines[i]
 	opensCell := strings.HasPrefix(line, `"`) || strings.Contains(line, string(separator)+`"`)
-	if f.open.isDelimited() && opensCell && strings.Count(line, `"`)%2 == 1 {
+	if separator != pipes && separator != aligned && opensCell && strings.Count(line, `"`)%2 == 1 {
 		for last = i + 1; last < min(i+mostLines, len(f.lines)); last++ {
 			if strings.Count(f.lines[last], `"`)%2 == 1 {
 				return f.split(strings.Join(f.lines[i:last+1], "\n"), separator), last
@@ -173,20 +173,23 @@ func (f *tableFinder) ruledBelow(i int) bool {
 	return i+1 < len(f.lines) && isRule(strings.TrimSpace(f.lines[i+1]))
 }
 
-// below returns the next line with content, or "" at the end.
-func (f *tableFinder) below(i int) string {
-	for _, line := range f.lines[i+1:] {
-		if trimmed := strings.TrimSpace(line); !isBlank(trimmed) && !isRule(trimmed) {
-			return line
+// below returns the index of the next line with content, or of the end.
+func (f *tableFinder) below(i int) int {
+	for i++; i < len(f.lines); i++ {
+		if trimmed := strings.TrimSpace(f.lines[i]); !isBlank(trimmed) && !isRule(trimmed) {
+			break
 		}
 	}
-	return ""
+	return i
 }
 
 // headerAt returns the table that a line heads: it has names, and figures stand below them.
 func (f *tableFinder) headerAt(i int) *table {
 	var best *table
 	line := strings.TrimPrefix(f.lines[i], "# ")
+	if statesFigure(line) && !f.ruledBelow(i) {
+		return nil
+	}
 	for _, separator := range separators {
 		header := f.split(line, separator)
 		if separator != pipes {
@@ -207,8 +210,19 @@ func (f *tableFinder) headerAt(i int) *table {
 	return best
 }
 
+// statesFigure reports whether a line has "name: 12" or a time of day in it, as a log's lines do and a header does not.
+func statesFigure(line string) bool {
+	for found := true; found; {
+		_, line, found = strings.Cut(line, ":")
+		if line = strings.TrimLeft(line, " "); line != "" && isDigit(line[0]) {
+			return true
+		}
+	}
+	return false
+}
+
 func (f *tableFinder) standsAboveFigures(i int, header []string, separator byte, ruled bool) bool {
-	if slices.ContainsFunc(header, func(name string) bool { return isFigure(name) || len(name) > longestName/2 }) {
+	if slices.ContainsFunc(header[:min(len(header), maxColumns)], func(name string) bool { return isFigure(name) || len(name) > longestName/2 }) {
 		return false
 	}
 	measured := len(header) > 2 && looksMeasured(f.lines[i])
@@ -216,14 +230,14 @@ func (f *tableFinder) standsAboveFigures(i int, header []string, separator byte,
 		return false
 	}
 	next := f.below(i)
-	if next == "" {
+	if next == len(f.lines) {
 		return measured && separator != aligned
 	}
-	cells := f.split(next, separator)
+	cells, _ := f.splitRow(next, separator)
 	fits := len(cells) >= len(header) && len(withoutEmptyEnd(cells)) <= len(header)
 	if !slices.ContainsFunc(cells, isFigure) {
 		// The first row may be one that failed, or that names units.
-		return fits && measured && separator != aligned && !looksMeasured(next)
+		return fits && measured && separator != aligned && (!looksMeasured(f.lines[next]) || areUnits(cells))
 	}
 	return fits || (measured && separator != aligned)
 }

@@ -6,18 +6,25 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // credentialPattern matches a URL's user and query, and the usual shapes of a key.
 var credentialPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(://)[^/\s]*@|(://[^\s?#]*)[?#]\S*|\b(?:sk-|hf_|ghp_|nvapi-)[\w-]{16,}|(?i:bearer)\s+\S+`)
+	return regexp.MustCompile(`(://)(?:[^/\s]*@)?([^\s?#]*)\S*|\b(?:sk-|hf_|ghp_|nvapi-)[\w-]{16,}|(?i:bearer)\s+\S+`)
 })
 
-// cleanText returns a copy that is valid, short and free of credentials, and does not keep the file in memory.
+// cleanText returns a copy that is one valid line, short and free of credentials, and does not keep the file in memory.
 func cleanText(text string, longest int) string {
 	text = strings.TrimSpace(text)
 	if len(text) > 12 && containsAny(text, "://", "sk-", "hf_", "ghp_", "nvapi-", "earer ") {
 		text = credentialPattern().ReplaceAllString(text[:min(len(text), 10*longest)], "$1$2")
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		text = terminalCodePattern().ReplaceAllString(norm.NFC.String(abridge(text, longest)), "")
+		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	}
 	return strings.Clone(abridge(text, longest))
 }

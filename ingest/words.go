@@ -8,7 +8,7 @@ import (
 // wordsOf splits a field's name, in any style, into lower-case words. "/" and
 // "%" are words too, and "p99.9" stays whole.
 func wordsOf(name string) []string {
-	var words []string
+	words := make([]string, 0, 6)
 	start := -1
 	end := func(at int) {
 		if start >= 0 {
@@ -18,7 +18,7 @@ func wordsOf(name string) []string {
 	for i, r := range name {
 		switch {
 		case unicode.IsLetter(r) || unicode.IsDigit(r):
-			if start >= 0 && unicode.IsUpper(r) && i-start > 1 && name[i-1] >= 'a' && name[i-1] <= 'z' {
+			if start >= 0 && i-start > 1 && unicode.IsUpper(r) && beginsCamelWord(name, i) {
 				end(i)
 			}
 			if start < 0 {
@@ -34,6 +34,12 @@ func wordsOf(name string) []string {
 	}
 	end(len(name))
 	return words
+}
+
+// beginsCamelWord is true for the M of "ttftMs" and of "p99Ms", but not for the second E of "E2E".
+func beginsCamelWord(name string, i int) bool {
+	isLower := func(at int) bool { return at < len(name) && name[at] >= 'a' && name[at] <= 'z' }
+	return isLower(i-1) || (isDigit(name[i-1]) && isDigit(name[i-2]) && isLower(i+1))
 }
 
 // labelName gives a name in the style of the built-in labels.
