@@ -103,13 +103,12 @@ func (t *tally) add(labels schema.Labels, evidence string) {
 	t.labels, t.evidence = append(t.labels, labels), append(t.evidence, evidence)
 }
 
-// finding gives the first few cases, each named by the labels that tell it from the others.
-func (t *tally) finding() schema.Finding {
+// finding gives the first few cases, each named by the labels that are not common to a side.
+func (t *tally) finding(common schema.Labels) schema.Finding {
 	const shown = 3
-	shared := schema.Shared(t.labels...)
 	var cases []string
 	for i, labels := range t.labels[:min(len(t.labels), shown)] {
-		place := labels.Only(func(name string) bool { return shared[name] == "" }).Describe()
+		place := labels.Only(func(name string) bool { return common[name] == "" }).Describe()
 		if evidence := t.evidence[i]; evidence != "" && place != "" {
 			place = evidence + " (" + place + ")"
 		} else {
@@ -126,7 +125,7 @@ func (t *tally) finding() schema.Finding {
 	if len(cases) > 0 {
 		message += ": " + strings.Join(cases, "; ")
 	}
-	return schema.Finding{Kind: t.kind, Labels: shared, Message: message + ".", Advice: t.advice}
+	return schema.Finding{Kind: t.kind, Labels: schema.Shared(t.labels...), Message: message + ".", Advice: t.advice}
 }
 
 func (c *comparison) pairFindings() []schema.Finding {
@@ -137,7 +136,7 @@ func (c *comparison) pairFindings() []schema.Finding {
 	outliers := &tally{kind: "outlier", what: "A repeat far from the others was set aside at %s",
 		advice: "Find what disturbed that run; if it is the candidate's, it may happen in production too."}
 	failed := &tally{kind: "failed-baseline", what: "A failed run of the baseline was left out at %s"}
-	unshared := &tally{kind: "left-out", what: "Left out, with no counterpart on the other side, %s"}
+	unshared := &tally{kind: "left-out", what: "The other side has no counterpart for %s"}
 	errors := &tally{kind: "more-errors", what: "More requests failed, though too few to fail the gate, at %s"}
 	told := map[*measured]bool{}
 	for _, p := range c.pairs {
@@ -171,9 +170,10 @@ func (c *comparison) pairFindings() []schema.Finding {
 		}
 	}
 	var found []schema.Finding
+	common := c.baseline.shared.Only(func(name string) bool { return name != c.by && !c.candidates[0].varies[name] })
 	for _, t := range []*tally{work, tools, outliers, failed, errors, unshared} {
 		if len(t.labels) > 0 {
-			found = append(found, t.finding())
+			found = append(found, t.finding(common))
 		}
 	}
 	return found

@@ -120,10 +120,6 @@ func (c *comparison) decidePaired(name string, family []*trial) {
 		level = alpha / float64(len(c.pairs)*max(c.pairing.MaxRounds, 1))
 	}
 	for _, t := range family {
-		if t.pWorse <= level {
-			t.significant = -1
-		} else if t.pBetter <= level {
-			t.significant = 1
-		}
+		t.markAt(level)
 	}
 }

@@ -41,11 +41,11 @@ func (c *comparison) applyPolicy() {
 func (c *comparison) brokenRule(t *trial) string {
 	switch {
 	case t.Verdict == Missing && !c.AllowMissing:
-		return "missing (--allow missing accepts it)"
+		return string(Missing)
 	case !t.Gated || t.Waiver != "":
 		return ""
 	case t.Verdict == Incomparable && !c.AllowIncomparable:
-		return "incomparable (--allow incomparable accepts it)"
+		return string(Incomparable)
 	case t.Verdict == Inconclusive && c.Strict:
 		return "strict"
 	case t.Verdict != Regression:

@@ -22,7 +22,7 @@ func (c *comparison) sensitivity() *Sensitivity {
 			gated = append(gated, t)
 		}
 	}
-	if len(gated) == 0 || c.pairing != nil {
+	if len(gated) == 0 || c.pairing != nil || c.Study {
 		return nil
 	}
 	rows, level := len(gated), c.gatedAlpha()/float64(len(gated))

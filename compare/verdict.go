@@ -18,6 +18,9 @@ const (
 // thresholdDust keeps a change of exactly the threshold from falling either way by rounding.
 const thresholdDust = 1e-12
 
+// FailedRun is the rule that fails a row whose candidate has a repeat with no throughput or no latencies.
+const FailedRun = "failed run"
+
 // gatedFamily names the family of the gated rows, among which errors are not.
 const gatedFamily = "gated"
 
@@ -28,13 +31,19 @@ func (c *comparison) decide() {
 		case name == "":
 		case c.pairing != nil:
 			c.decidePaired(name, family)
+		case c.Study:
+			markAlone(family)
 		case name == gatedFamily:
 			holm(family, c.gatedAlpha())
 		default:
 			holm(family, alpha)
 		}
 	}
-	holm(c.overall, overallAlpha)
+	if c.Study {
+		markAlone(c.overall)
+	} else {
+		holm(c.overall, overallAlpha)
+	}
 	for _, t := range c.rows {
 		if t.Verdict != Missing && t.Verdict != New {
 			c.decideRow(t)
@@ -42,6 +51,21 @@ func (c *comparison) decide() {
 	}
 	for _, t := range c.overall {
 		t.Verdict = t.byEvidence(t.allowance(t.Threshold))
+	}
+}
+
+// markAlone makes a study's words agree with each row's own bounds: a study raises no alarm to correct for.
+func markAlone(trials []*trial) {
+	for _, t := range trials {
+		t.markAt(alpha / 2)
+	}
+}
+
+func (t *trial) markAt(level float64) {
+	if t.pWorse <= level {
+		t.significant = -1
+	} else if t.pBetter <= level {
+		t.significant = 1
 	}
 }
 
@@ -89,7 +113,7 @@ func (c *comparison) decideRow(t *trial) {
 		}
 		return
 	case candidate.failed > 0 && (isThroughput || !t.tested()):
-		t.Verdict, t.cause, t.worst = Regression, "failed run", math.Inf(1)
+		t.Verdict, t.cause, t.worst = Regression, FailedRun, math.Inf(1)
 		t.Reason = fmt.Sprintf("%s in %d of the candidate's %s", candidate.fault, candidate.failed, schema.Count(len(candidate.Repeats), "repeat"))
 		return
 	case t.Verdict == Incomparable:

@@ -53,13 +53,21 @@ func (v *comparisonView) comment(leadRows, foldedRows int, options CommentOption
 	}
 	rows, title := v.rows, "All "+schema.Count(len(v.rows), "row")
 	if foldedRows < len(rows) {
-		rows = slices.SortedStableFunc(slices.Values(rows), func(a, b *compare.Row) int { return v.urgency(b) - v.urgency(a) })[:foldedRows]
+		rows = slices.SortedStableFunc(slices.Values(rows), func(a, b *compare.Row) int { return foldOrder(b) - foldOrder(a) })[:foldedRows]
 		title = fmt.Sprintf("%d of %s; the report has them all", foldedRows, schema.Count(len(v.rows), "row"))
 	}
 	document.Sections = slices.Concat(
 		[]Section{{Blocks: v.forests()}}, document.Sections,
 		[]Section{{Title: title, Appendix: true, Blocks: []Block{v.table(rows)}}, v.commentFooter(options)})
 	return document
+}
+
+// foldOrder keeps the gated rows when not all fit.
+func foldOrder(row *compare.Row) int {
+	if row.Gated || row.Fails {
+		return 1 + urgency(row)
+	}
+	return 0
 }
 
 // commentFindingsTitle names the kinds, so that a folded finding is still seen.
@@ -90,8 +98,8 @@ func (v *comparisonView) bareComment(options CommentOptions) *Document {
 
 func (v *comparisonView) commentFooter(options CommentOptions) Section {
 	var sentences []string
-	if failing := len(v.selectRows(func(row *compare.Row) bool { return row.Fails })); failing > 0 {
-		sentences = append(sentences, fmt.Sprintf("Failing: %s of %s.", schema.FormatNumber(float64(failing)), schema.Count(len(v.rows), "row")))
+	if failures := len(v.selectRows(func(row *compare.Row) bool { return row.Fails })); failures > 0 {
+		sentences = append(sentences, fmt.Sprintf("Failing: %s of %s.", schema.FormatNumber(float64(failures)), schema.Count(len(v.rows), "row")))
 	}
 	if options.Commit != "" && options.Commit != v.Candidates[0].Commit {
 		sentences = append(sentences, "Reported for commit "+clipped(shortCommit(options.Commit), 60)+".")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -39,6 +40,7 @@ func Comparison(result *compare.Result) *Document {
 }
 
 const (
+	fewRows         = 8
 	mostRowsInLead  = 15
 	mostRowsInStudy = 60
 	mostUngatedRows = 5
@@ -56,7 +58,6 @@ type comparisonView struct {
 func newComparisonView(result *compare.Result) *comparisonView {
 	view := &comparisonView{Result: result}
 	var labels []schema.Labels
-	varying := schema.Labels{}
 	for _, rows := range [][]compare.Row{result.Rows, result.Overall, result.Limits} {
 		for i := range rows {
 			view.rows = append(view.rows, &rows[i])
@@ -66,14 +67,7 @@ func newComparisonView(result *compare.Result) *comparisonView {
 		}
 	}
 	view.shared = schema.Shared(labels...)
-	for _, set := range labels {
-		for name, value := range set {
-			if _, shared := view.shared[name]; !shared {
-				varying[name] = value
-			}
-		}
-	}
-	view.columns = varying.Names()
+	view.columns = namingLabels(labels)
 	return view
 }
 
@@ -101,8 +95,9 @@ func (v *comparisonView) summary(mostRows int) *Document {
 		document.Lead = append(document.Lead, Notice{Bad, fault + "."})
 	}
 	document.Lead = append(document.Lead, v.studyLines(), v.facts())
-	document.Lead = append(document.Lead, v.firstRows(v.mattering(), mostRows)...)
-	document.Lead = append(document.Lead, Paragraph(v.remainder()))
+	mattering := v.mattering()
+	document.Lead = append(document.Lead, v.firstRows(mattering, mostRows)...)
+	document.Lead = append(document.Lead, Paragraph(v.remainder(mattering)))
 	document.Sections = []Section{v.ungated(), {Title: "Waivers", Blocks: []Block{v.waivers()}}, {Title: "Findings", Blocks: []Block{findings}}}
 	return document
 }
@@ -158,39 +153,56 @@ func shortCommit(commit string) string {
 	return commit
 }
 
-// urgency ranks a row for the lead table; 0 keeps it out.
-func (v *comparisonView) urgency(row *compare.Row) int {
+// The urgency of a row orders the lead table.
+const (
+	unremarkable = iota
+	welcome
+	remarkable
+	doubtful
+	failing
+)
+
+func urgency(row *compare.Row) int {
 	switch {
-	case v.Study && row.Gated && (row.Metric != schema.ErrorRate || (row.Verdict != compare.OK && row.Verdict != compare.Incomparable)):
-		return 1
-	case row.Fails && row.Metric == schema.ErrorRate && row.Verdict == compare.Incomparable:
-		return 0
 	case row.Fails:
-		return 4
-	case v.Study || !row.Gated || row.Verdict == compare.OK || (row.Metric == schema.ErrorRate && row.Verdict == compare.Incomparable):
-		return 0
+		return failing
 	case row.Verdict == compare.Inconclusive || row.Verdict == compare.Regression:
-		return 3
+		return doubtful
 	case row.Verdict == compare.Improvement:
-		return 2
+		return welcome
+	case row.Verdict == compare.OK:
+		return unremarkable
 	}
-	return 1
+	return remarkable
 }
 
-// mattering returns the rows that a reader must see, most urgent first. Where there
-// are none, it returns the overall rows or, failing those, the gated ones.
+// mattering returns the rows that a reader must see, most urgent first. A study and a
+// small gate show all that are gated; a gate with nothing to remark, its overall rows.
 func (v *comparisonView) mattering() []*compare.Row {
-	rows := v.selectRows(func(row *compare.Row) bool { return v.urgency(row) > 0 })
-	if !v.Study {
-		slices.SortStableFunc(rows, func(a, b *compare.Row) int {
-			return cmp.Or(v.urgency(b)-v.urgency(a), cmp.Compare(b.Points, a.Points), cmp.Compare(rowGain(a), rowGain(b)))
-		})
+	gated := v.selectRows(func(row *compare.Row) bool {
+		// These would only repeat what the point's throughput row says, or say nothing.
+		quiet := (row.Metric == schema.ErrorRate || row.Limit != "") && (row.Verdict == compare.OK || row.Verdict == compare.Incomparable)
+		return (row.Gated || row.Fails) && !quiet
+	})
+	if len(gated) == 0 {
+		return v.selectRows(func(row *compare.Row) bool { return row.Change != nil })
 	}
-	if len(rows) == 0 {
-		rows = v.selectRows(func(row *compare.Row) bool { return row.Points > 0 })
+	if v.Study {
+		return gated
 	}
+	slices.SortStableFunc(gated, func(a, b *compare.Row) int {
+		if urgency(a) != urgency(b) || urgency(a) == unremarkable {
+			return urgency(b) - urgency(a)
+		}
+		return cmp.Or(cmp.Compare(b.Points, a.Points), cmp.Compare(math.Abs(rowGain(b)), math.Abs(rowGain(a))))
+	})
+	if len(gated) <= fewRows {
+		return gated
+	}
+	least := max(min(urgency(gated[0]), remarkable), welcome)
+	rows := slices.DeleteFunc(gated, func(row *compare.Row) bool { return urgency(row) < least })
 	if len(rows) == 0 {
-		rows = v.selectRows(func(row *compare.Row) bool { return row.Change != nil && (row.Gated || v.Judged == 0) })
+		return v.selectRows(func(row *compare.Row) bool { return row.Points > 0 })
 	}
 	return rows
 }
@@ -219,8 +231,8 @@ func (v *comparisonView) firstRows(rows []*compare.Row, most int) []Block {
 	blocks := []Block{v.table(rows[:min(len(rows), most)])}
 	if len(rows) > most {
 		more := "And " + schema.Count(len(rows)-most, "more row")
-		if failing := len(slices.DeleteFunc(slices.Clone(rows[most:]), func(row *compare.Row) bool { return !row.Fails })); failing > 0 {
-			more += ", " + schema.FormatNumber(float64(failing)) + " of them failing"
+		if failures := len(slices.DeleteFunc(slices.Clone(rows[most:]), func(row *compare.Row) bool { return !row.Fails })); failures > 0 {
+			more += ", " + schema.FormatNumber(float64(failures)) + " of them failing"
 		}
 		blocks = append(blocks, Paragraph(more+"."))
 	}

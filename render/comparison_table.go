@@ -12,8 +12,11 @@ import (
 
 // table shows rows under the columns in which any of them has something to say.
 func (v *comparisonView) table(rows []*compare.Row) Table {
-	table := Table{Columns: slices.Concat(v.columns,
-		[]string{"against", "metric", "baseline", "candidate", "change", "95% bounds", "noise", "verdict", "note"})}
+	var table Table
+	for _, name := range v.columns {
+		table.Columns = append(table.Columns, labelTitle(name))
+	}
+	table.Columns = append(table.Columns, "against", "metric", "baseline", "candidate", "change", "95% bounds", "noise", "verdict", "note")
 	for _, row := range rows {
 		cells := make([]Cell, 0, len(table.Columns))
 		for _, name := range v.columns {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -78,8 +79,11 @@ func (v *comparisonView) troubles(total int) []string {
 	counts := func(verdict compare.Verdict) func(*compare.Row) bool {
 		return func(row *compare.Row) bool {
 			doubt := v.Verdict != compare.Fail && row.Gated && row.Waiver == "" && verdict == compare.Inconclusive
-			return row.Verdict == verdict && (row.Fails || doubt)
+			return row.Verdict == verdict && (row.Fails || doubt) && row.Rule != compare.FailedRun
 		}
+	}
+	if points, _ := pointsWhere(v.Rows, func(row *compare.Row) bool { return row.Rule == compare.FailedRun }); points > 0 {
+		clauses = append(clauses, "a run of the candidate failed at "+ofPoints(points, total))
 	}
 	for _, kind := range []struct {
 		verdict compare.Verdict
@@ -137,24 +141,26 @@ func (v *comparisonView) terms() string {
 }
 
 // remainder accounts for the rows that the lead does not show, and says what could have been caught.
-func (v *comparisonView) remainder() string {
+func (v *comparisonView) remainder(shown []*compare.Row) string {
 	var sentences []string
-	quiet := map[string]bool{}
-	for _, row := range v.Rows {
-		if row.Gated && row.Metric != schema.ErrorRate {
-			key := row.Labels.Key() + row.Against.Key()
-			soFar, seen := quiet[key]
-			quiet[key] = (soFar || !seen) && row.Verdict == compare.OK
+	seen := map[string]bool{}
+	for _, row := range shown {
+		seen[row.Labels.Key()] = row.Points == 0
+	}
+	if slices.ContainsFunc(shown, func(row *compare.Row) bool { return row.Points == 0 }) {
+		unseen := func(row *compare.Row) bool { return row.Gated && !seen[row.Labels.Key()] }
+		others, _ := pointsWhere(v.Rows, unseen)
+		better, _ := pointsWhere(v.Rows, func(row *compare.Row) bool { return row.Verdict == compare.Improvement && unseen(row) })
+		if sentence := "No worse than the threshold at " + schema.Count(others, "other point"); better > 0 {
+			sentences = append(sentences, fmt.Sprintf("%s, and better at %s of them.", sentence, schema.FormatNumber(float64(better))))
+		} else if others > 0 {
+			sentences = append(sentences, sentence+".")
 		}
 	}
-	points := 0
-	for _, ok := range quiet {
-		if ok {
-			points++
+	for _, gap := range []compare.Verdict{compare.Missing, compare.Incomparable} {
+		if slices.ContainsFunc(shown, func(row *compare.Row) bool { return row.Fails && row.Verdict == gap }) {
+			sentences = append(sentences, fmt.Sprintf("If the %s rows are expected, --allow %[1]s accepts them.", gap))
 		}
-	}
-	if points > 0 && points < len(quiet) && !v.Study {
-		sentences = append(sentences, "No worse than the threshold at the other "+strings.TrimPrefix(schema.Count(points, "point"), "1 ")+".")
 	}
 	if kept, _ := pointsWhere(v.Limits, func(*compare.Row) bool { return true }); kept > 0 &&
 		!slices.ContainsFunc(v.Limits, func(row compare.Row) bool { return row.Verdict != compare.OK }) {
@@ -175,7 +181,7 @@ func sensitivitySentence(s *compare.Sensitivity, repeats int) string {
 	if metric, _ := schema.Lookup(s.Metric); metric.Better == schema.Lower {
 		loss = "rise"
 	}
-	sentence := fmt.Sprintf("This comparison catches a %s of about %.0f%% at one point four times in five", loss, max(100*s.Drop, 1))
+	sentence := fmt.Sprintf("This comparison catches a %s of about %.0f%% at one point four times in five", loss, math.Ceil(100*s.Drop))
 	switch {
 	case s.Drop <= s.Target || s.Target == 0:
 		return sentence + "."
@@ -218,7 +224,7 @@ func (v *comparisonView) studyLine(candidate compare.Side) string {
 	}{
 		{"faster", []compare.Verdict{compare.Improvement}},
 		{"slower", []compare.Verdict{compare.Regression}},
-		{"no clear difference", []compare.Verdict{compare.OK, compare.Inconclusive}},
+		{"level or unclear", []compare.Verdict{compare.OK, compare.Inconclusive}},
 		{"incomparable", []compare.Verdict{compare.Incomparable}},
 	} {
 		if points, _ := count(kind.verdicts...); points > 0 && clauses == nil {
@@ -252,6 +258,9 @@ func (v *comparisonView) verdictCell(row *compare.Row) Cell {
 		}
 		if row.Verdict == compare.OK || row.Verdict == compare.Inconclusive {
 			word, tone = "no clear difference", Plain
+			if row.Low != nil && *row.Low**row.High > 0 && math.Abs(*row.Change) <= row.Threshold {
+				word = "within " + schema.FormatPercent(row.Threshold)
+			}
 		} else if words[row.Verdict] != "" {
 			word = words[row.Verdict]
 		}
