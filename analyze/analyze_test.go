@@ -179,6 +179,14 @@ func TestScalingAndEngines(t *testing.T) {
 	same(t, []string{"concurrency=1: b 1.5 heaviest unequal"}, describe(onlySet(t, a, b).Engines()))
 }
 
+func TestAnEngineThatStatesLessFacesEachConfiguration(t *testing.T) {
+	set := onlySet(t, throughputs("engine=a slots=1", 100), throughputs("engine=a slots=4", 200), throughputs("engine=b", 50), throughputs("engine=a", 1))
+	same(t, []string{
+		"concurrency=1: b 50 heaviest",
+		"slots=1, concurrency=1: b (slots not stated) 0.5 heaviest", "slots=4, concurrency=1: b (slots not stated) 0.25 heaviest",
+	}, describe(set.Engines()))
+}
+
 func TestCapacities(t *testing.T) {
 	for name, test := range map[string]struct {
 		ttfts, errors []float64

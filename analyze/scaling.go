@@ -38,6 +38,7 @@ func (s *Set) Scaling() []Contrast {
 }
 
 // Engines returns the engines side by side, at each load that two or more were given.
+// One that does not state a label faces each of its values, and its entry says so.
 func (s *Set) Engines() []Contrast { return s.contrasts(schema.Engine) }
 
 func (s *Set) contrasts(by string) []Contrast {
@@ -50,15 +51,17 @@ func (s *Set) contrasts(by string) []Contrast {
 	shared := func(name string) bool { return name != by && (by != schema.Engine || !schema.IsVersion(name)) }
 	var contrasts []Contrast
 	heaviest := map[string]int{}
-	for _, group := range groupBy(points, func(point *schema.Point) string {
-		return point.Labels.Only(shared).Key() + throughputOf(point)
-	}) {
+	groups := groupBy(points, func(point *schema.Point) string { return point.Labels.Only(shared).Key() + throughputOf(point) })
+	if by == schema.Engine {
+		groups = withVaguerEngines(groups, shared)
+	}
+	for _, group := range groups {
+		labels := group[0].Labels.Only(shared)
 		slices.SortStableFunc(group, func(a, b *schema.Point) int { return schema.CompareValues(a.Labels[by], b.Labels[by]) })
 		if schema.Same(by, group[0].Labels[by], group[len(group)-1].Labels[by]) {
 			continue
 		}
-		contrast := contrastOf(group, by)
-		contrast.Labels = group[0].Labels.Only(shared)
+		contrast := contrastOf(group, by, labels)
 		curve := keyWithout(contrast.Labels, s.Axis)
 		if other, ok := heaviest[curve]; !ok || schema.CompareValues(contrast.Labels[s.Axis], contrasts[other].Labels[s.Axis]) > 0 {
 			heaviest[curve] = len(contrasts)
@@ -71,9 +74,40 @@ func (s *Set) contrasts(by string) []Contrast {
 	return contrasts
 }
 
-func contrastOf(points []*schema.Point, by string) Contrast {
+// withVaguerEngines adds to each group the other engines' points that lack some of its labels, and agree in the rest.
+func withVaguerEngines(groups [][]*schema.Point, shared func(string) bool) [][]*schema.Point {
+	type member struct {
+		place  int
+		labels schema.Labels
+	}
+	members := make([]member, len(groups))
+	for i, group := range groups {
+		members[i] = member{i, group[0].Labels.Only(shared)}
+	}
+	widened := slices.Clone(groups)
+	for _, peers := range groupBy(members, func(m member) string { return m.labels.Only(schema.IsLoad).Key() + throughputOf(groups[m.place][0]) }) {
+		// The nearest match of an engine comes first, and keeps its vaguer ones out.
+		slices.SortStableFunc(peers, func(a, b member) int { return len(b.labels) - len(a.labels) })
+		for _, exact := range peers {
+			vaguer, _ := slices.BinarySearchFunc(peers, len(exact.labels)-1, func(m member, size int) int { return size - len(m.labels) })
+			for _, vague := range peers[vaguer:] {
+				for _, point := range groups[vague.place] {
+					present := slices.ContainsFunc(widened[exact.place], func(other *schema.Point) bool {
+						return schema.Same(schema.Engine, other.Labels[schema.Engine], point.Labels[schema.Engine])
+					})
+					if !present && len(schema.Shared(vague.labels, exact.labels)) == len(vague.labels) {
+						widened[exact.place] = append(slices.Clip(widened[exact.place]), point)
+					}
+				}
+			}
+		}
+	}
+	return widened
+}
+
+func contrastOf(points []*schema.Point, by string, labels schema.Labels) Contrast {
 	first := points[0]
-	contrast := Contrast{By: by, Metric: throughputOf(first)}
+	contrast := Contrast{Labels: labels, By: by, Metric: throughputOf(first)}
 	for i, point := range points {
 		entry := Entry{Value: point.Labels[by], Point: point, UnequalWork: !workOf(first).same(workOf(point))}
 		entry.Throughput, _ = Mean(point, contrast.Metric)
@@ -88,6 +122,9 @@ func contrastOf(points []*schema.Point, by string) Contrast {
 		}
 		if versions := point.Labels.Only(schema.IsVersion); len(versions) > 0 && (twin(i-1) || twin(i+1)) {
 			entry.Value += " (" + versions.Describe() + ")"
+		}
+		if unstated := labels.Without(point.Labels.Names()...).Names(); len(unstated) > 0 {
+			entry.Value += " (" + schema.List(unstated) + " not stated)"
 		}
 		contrast.Entries = append(contrast.Entries, entry)
 	}
