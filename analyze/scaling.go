@@ -27,6 +27,8 @@ type Entry struct {
 	Ratio float64 `json:"ratio"`
 	// Efficiency is Ratio over the growth in GPUs or slots: 1 is linear scaling. It is nil for engines.
 	Efficiency *float64 `json:"efficiency"`
+	// Unstated names the contrast's labels that its point lacks.
+	Unstated []string `json:"unstated,omitempty"`
 	// UnequalWork says that its requests were not as long as those of the first entry.
 	UnequalWork bool          `json:"unequal_work,omitempty"`
 	Point       *schema.Point `json:"-"`
@@ -123,8 +125,8 @@ func contrastOf(points []*schema.Point, by string, labels schema.Labels) Contras
 		if versions := point.Labels.Only(schema.IsVersion); len(versions) > 0 && (twin(i-1) || twin(i+1)) {
 			entry.Value += " (" + versions.Describe() + ")"
 		}
-		if unstated := labels.Without(point.Labels.Names()...).Names(); len(unstated) > 0 {
-			entry.Value += " (" + schema.List(unstated) + " not stated)"
+		if entry.Unstated = labels.Without(point.Labels.Names()...).Names(); len(entry.Unstated) > 0 {
+			entry.Value += " (" + schema.List(entry.Unstated) + " not stated)"
 		}
 		contrast.Entries = append(contrast.Entries, entry)
 	}
