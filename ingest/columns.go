@@ -85,11 +85,7 @@ func (s *survey) holdsRequests() bool {
 // settle decides the columns whose names alone do not.
 func (s *survey) settle(areRequests bool) {
 	firstMeasure := slices.IndexFunc(s.columns, func(c *column) bool { return c.measures() && !c.isNamed("qps", "rps") })
-	// In the CSV that tokgate writes, the labels are what stands before these two.
-	labels := slices.Index(s.columns, s.byName["run_id"])
-	if labels < 0 || labels+1 != slices.Index(s.columns, s.byName["round"]) {
-		labels = 0
-	}
+	labels := s.exportedLabels()
 	for i, c := range s.columns {
 		if c.mapped {
 			continue
@@ -110,6 +106,14 @@ func (s *survey) settle(areRequests bool) {
 			c.target = target{}
 		}
 	}
+}
+
+// exportedLabels is how many columns are labels in a CSV that tokgate wrote, and 0 in any other.
+func (s *survey) exportedLabels() int {
+	if at := slices.Index(s.columns, s.byName["run_id"]); at >= 0 && at+1 == slices.Index(s.columns, s.byName["round"]) {
+		return at
+	}
+	return 0
 }
 
 func (c *column) asLabel() target { return target{kind: toLabel, name: labelName(c.name)} }
@@ -148,7 +152,7 @@ func (c *column) isSetting(onTheLeft bool) bool {
 	const longestFraction = len("0.95")
 	switch {
 	case !c.hasNumbers():
-		return true
+		return onTheLeft || !slices.Contains([]string{"pass", "passed", "fail", "failed", "ok", "✅", "❌", "✓", "✗"}, strings.ToLower(c.sample))
 	case looksMeasured(strings.ReplaceAll(strings.ToLower(c.name), "tokens", "")) || c.withUnit > 0:
 		return false
 	}

@@ -29,6 +29,8 @@ func (s *survey) doubts() []string {
 		first := claimed[key]
 		switch {
 		case (c.target.kind != toFigure && c.target.kind != toLabel) || (c.filled == 0 && !c.isList):
+		case c.isList && c.target.kind == toLabel:
+			doubts = append(doubts, fmt.Sprintf("%q is a list, where each record needs one value", c.name))
 		case first == nil:
 			if claimed[key] = c; c.lacksUnit() {
 				doubts = append(doubts, fmt.Sprintf("%q states no unit", c.name))

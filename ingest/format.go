@@ -47,7 +47,7 @@ func formats() []*format {
 		&storedFormat, &slotsSweep, &summaryTable, &gpuScaling, &endpointRepeats, &runtimeCells,
 		&sglangJSON, &vllmJSON, &vllmConsole, &sglangConsole, &guideLLM, &aiperf, &aiperfCSV, &aiperfRequests,
 		&llmPerfSummary, &llmPerfRequests, &llamaBench, &llamaBenchTable, &llamaBatchedBench,
-		&inferencePerf, &inferenceMAX, &ollamaVerbose,
+		&inferencePerf, &inferenceMAX, &ollamaVerbose, &derivedView,
 	}
 }
 

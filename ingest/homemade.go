@@ -102,6 +102,9 @@ func (r *reader) readSheet(base *draft, s sheet) {
 	r.checkMapped(s)
 	if s.table != nil {
 		r.mark = r.markOfTable(s.table)
+		if first := s.columns[0].target; first.kind == toLabel && schema.IsSubject(first.name) && s.exportedLabels() == 0 {
+			s.table.fillDown()
+		}
 	}
 	measuredInput := slices.ContainsFunc(s.columns, func(c *column) bool { return c.rough })
 	for record := range s.records {

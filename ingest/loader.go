@@ -64,7 +64,7 @@ func (l *Loader) Files(paths ...string) ([][]*File, error) {
 }
 
 func (in *input) isFatal() bool {
-	return in.err != nil && !(in.inFolder && errors.Is(in.err, ErrNoResult))
+	return in.err != nil && (!in.inFolder || !errors.Is(in.err, ErrNoResult))
 }
 
 // readAll takes the inputs in order and stops at an error, so the first error is always the same one.

@@ -35,6 +35,15 @@ func (t *table) liftUnits() {
 	t.rows = t.rows[1:]
 }
 
+// fillDown repeats a name in the first column that is written only on the first of its rows.
+func (t *table) fillDown() {
+	for i := 1; i < len(t.rows); i++ {
+		if cells := t.rows[i].cells; cells[0] == "" && slices.ContainsFunc(cells, isFigure) {
+			cells[0] = t.rows[i-1].cells[0]
+		}
+	}
+}
+
 // listsMetrics reports whether the first column names several metrics, as in a table of "Metric | Before | After".
 func (t *table) listsMetrics() bool {
 	const mostRows = 200

@@ -43,15 +43,20 @@ func withoutRestated(parts []*schema.Results) (kept []*schema.Results, pairs [][
 	byFigure := map[float64][]telling{}
 	for _, t := range tellings {
 		const mostAlike = 50
-		key := t.key()
-		if i := slices.IndexFunc(byFigure[key], t.restates); i >= 0 {
-			fuller := byFigure[key][i]
+		ttft, latency := t.printed(schema.TTFT+".mean"), t.printed(schema.E2E+".mean")
+		alike := slices.Concat(byFigure[ttft], byFigure[latency])
+		if i := slices.IndexFunc(alike, t.restates); i >= 0 {
+			fuller := alike[i]
 			if len(fuller.repeat.Requests) == 0 {
 				fuller.repeat.Requests = t.repeat.Requests
 			}
 			restated[t.repeat], pairs = true, append(pairs, [2]int{t.file, fuller.file})
-		} else if key > 0 && len(byFigure[key]) < mostAlike {
-			byFigure[key] = append(byFigure[key], t)
+			continue
+		}
+		for _, key := range []float64{ttft, latency} {
+			if key > 0 && len(byFigure[key]) < mostAlike {
+				byFigure[key] = append(byFigure[key], t)
+			}
 		}
 	}
 	for _, part := range parts {
@@ -66,29 +71,27 @@ func (t telling) fullness() int {
 	if t.labels[schema.Concurrency] != "" || t.labels[schema.Rate] != "" {
 		rank += 4 * maxLabels
 	}
-	if t.repeat.Details[schema.OutputTPS].Resolution == 0 && !strings.HasSuffix(t.format, "-requests") {
+	if t.format != homeMade.name && t.repeat.Details[schema.OutputTPS].Resolution == 0 && !strings.HasSuffix(t.format, "-requests") {
 		rank += 2 * maxLabels
 	}
 	return rank
 }
 
-// key is a figure that every account of an execution has, to the two decimals that consoles print.
-func (t telling) key() float64 {
-	value := t.repeat.Metrics[schema.E2E+".mean"]
-	if t.format == vllmJSON.name || t.format == vllmConsole.name || value == 0 {
-		value = t.repeat.Metrics[schema.TTFT+".mean"]
-	}
-	return math.Round(value * 100)
-}
+// printed is a metric to the two decimals that consoles print.
+func (t telling) printed(metric string) float64 { return math.Round(t.repeat.Metrics[metric] * 100) }
 
-// restates demands that three figures agree as far as they were printed, and that no label differs.
+// restates demands that most figures, and at least three, agree as far as they were printed, and that no label differs.
 func (t telling) restates(fuller telling) bool {
-	agreeing := 0
+	agreeing, differing := 0, 0
 	for name, value := range t.repeat.Metrics {
 		other, shared := fuller.repeat.Metrics[name]
 		slack := max(t.repeat.Details[name].Resolution, fuller.repeat.Details[name].Resolution, value*1e-9)
-		if shared && name != schema.ErrorRate && math.Abs(value-other) <= slack {
+		switch {
+		case !shared || name == schema.ErrorRate:
+		case math.Abs(value-other) <= slack:
 			agreeing++
+		default:
+			differing++
 		}
 	}
 	for name, value := range t.labels {
@@ -96,7 +99,7 @@ func (t telling) restates(fuller telling) bool {
 			return false
 		}
 	}
-	return t.format != fuller.format && agreeing >= 3
+	return t.format != fuller.format && agreeing >= 3 && agreeing > differing
 }
 
 func withoutRepeats(part *schema.Results, unwanted map[*schema.Repeat]bool) *schema.Results {

@@ -119,6 +119,8 @@ func TestBadInput(t *testing.T) {
 		{"a monitor's table", "timestamp,gpu power (W)\n1,250\n", "holds no result", true},
 		{"report", schema.ReportMark + "\n| users | tok/s |\n|-|-|\n| 1 | 2 |\n", "report", true},
 		{"comparison", `{"verdict": "pass", "rows": []}`, "comparison", true},
+		{"time slices", `{"timeslices": [{"request_latency": {"unit": "ms", "avg": 3}}]}`, "derived", true},
+		{"JSON by columns", `{"users": [1, 4], "ttft_ms": [5, 9]}`, `"users" is a list`, true},
 		{"header only", "model_type,n_prompt,n_gen,avg_ts\n", "in:1: holds no result", true},
 		{"two columns for one metric", "users,tok/s,output_tps\n1,2,3\n", "both read as output_tps", true},
 		{"throughput of what", "users,throughput\n1,2\n", `"throughput" states no unit`, true},

@@ -19,7 +19,7 @@ type column struct {
 	unit                      string // the first that a value states
 	sample                    string
 	longest                   int
-	isList                    bool
+	isList, isOtherList       bool // of numbers; of anything else
 	fractional, unround       bool
 	distinct                  map[string]bool // up to mostDistinct
 	checksum                  uint32
@@ -55,7 +55,12 @@ func (r *reader) survey(g *group) *survey {
 }
 
 func (c *column) observe(field *node, unit string) {
-	if c.isList = c.isList || field.kind == numbersNode; !field.isScalar() || isMissing(field.text) {
+	if first := field.item(0); field.kind == numbersNode || (first != nil && (first.kind == numberNode || first.kind == nullNode)) {
+		c.isList = true
+	} else if field.kind == listNode {
+		c.isOtherList = true
+	}
+	if !field.isScalar() || isMissing(field.text) {
 		c.unit = cmp.Or(c.unit, unit)
 		return
 	}
@@ -89,7 +94,7 @@ func (c *column) recognise(mapping *Mapping) {
 		return
 	}
 	for name := c.name; ; c.depth++ {
-		if c.target = recogniseLabel(name); c.target.kind == toNothing && (c.hasNumbers() || c.filled == 0) {
+		if c.target = recogniseLabel(name); c.target.kind == toNothing && (c.hasNumbers() || (c.filled == 0 && !c.isOtherList)) {
 			c.target = recogniseFigure(name)
 		}
 		var nested bool

@@ -79,8 +79,8 @@ func isBlank(trimmed string) bool { return strings.Trim(trimmed, ",;\t \"") == "
 func (f *tableFinder) readLine(i int) int {
 	t := f.open
 	var cells []string
-	last := i
 	if t != nil {
+		var last int
 		cells, last = f.splitRow(i, t.separator)
 		if f.addRow(i, cells) {
 			f.adjacent = true
@@ -199,7 +199,7 @@ func (f *tableFinder) headerAt(i int) *table {
 			continue
 		}
 		ruled := f.ruledBelow(i) && (separator == pipes || separator == aligned)
-		if !(ruled && separator == pipes) && !f.standsAboveFigures(i, header, separator, ruled) {
+		if (!ruled || separator != pipes) && !f.standsAboveFigures(i, header, separator, ruled) {
 			continue
 		}
 		best = &table{line: int32(i + 1), separator: separator, header: header, bordered: separator == pipes && endsInPipe(strings.TrimSpace(line))}

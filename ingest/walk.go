@@ -25,9 +25,10 @@ type input struct {
 
 // A walker lists the files under one path.
 type walker struct {
-	inputs  []*input
-	entries int
-	visited map[string]bool
+	inputs   []*input
+	entries  int
+	visited  map[string]bool
+	reported map[string]bool
 }
 
 func list(path string) ([]*input, error) {
@@ -45,7 +46,7 @@ func list(path string) ([]*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &walker{visited: map[string]bool{}}
+	w := &walker{visited: map[string]bool{}, reported: map[string]bool{}}
 	if err := w.walk(path, []string{resolved}); errors.Is(err, errTooManyFiles) {
 		return nil, inFile(path, err)
 	} else if err != nil {
@@ -86,7 +87,7 @@ func (w *walker) walk(folder string, places []string) error {
 	if err != nil {
 		return err
 	}
-	written := writtenByTokgate(folder, entries)
+	w.noteReport(folder, entries)
 	for _, entry := range entries {
 		name, kind := entry.Name(), entry.Type()
 		path, place := filepath.Join(folder, name), filepath.Join(here, name)
@@ -100,8 +101,7 @@ func (w *walker) walk(folder string, places []string) error {
 		case strings.EqualFold(withoutExtensions(name), "readme"):
 			w.passOver(path, "a README is read only if it is named")
 			continue
-		case written[name]:
-			w.passOver(path, "it is part of a report")
+		case w.reported[path] && !kind.IsDir():
 			continue
 		case kind&fs.ModeSymlink != 0:
 			if place, kind, err = follow(path, places); err != nil {
@@ -167,18 +167,21 @@ func follow(link string, places []string) (place string, kind fs.FileMode, err e
 	return place, info.Mode().Type(), nil
 }
 
-// writtenByTokgate returns the files that a report's manifest lists in its own folder. Its charts are pictures anyway.
-func writtenByTokgate(folder string, entries []fs.DirEntry) map[string]bool {
+// noteReport marks the files that a report's manifest lists, and names them all in one notice.
+func (w *walker) noteReport(folder string, entries []fs.DirEntry) {
 	if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == schema.ReportManifest && entry.Type().IsRegular() }) {
-		return nil
+		return
 	}
-	written := map[string]bool{schema.ReportManifest: true}
-	if manifest, err := os.Open(filepath.Join(folder, schema.ReportManifest)); err == nil {
+	path := filepath.Join(folder, schema.ReportManifest)
+	w.reported[path] = true
+	w.passOver(path, "it and the files that it lists are a report")
+	if manifest, err := os.Open(path); err == nil {
 		defer manifest.Close()
 		data, _ := io.ReadAll(io.LimitReader(manifest, 1<<20))
 		for line := range strings.Lines(string(data)) {
-			written[strings.TrimSpace(line)] = true
+			if name := filepath.FromSlash(strings.TrimSpace(line)); filepath.IsLocal(name) {
+				w.reported[filepath.Join(folder, name)] = true
+			}
 		}
 	}
-	return written
 }
