@@ -39,8 +39,8 @@ type tally struct {
 	inFlight, peak, succeeded int
 	outputTokens              int
 	ttftSum                   float64
-	// chunks and streamedTokens are totals over the successful streams.
-	chunks, streamedTokens int
+	// These are totals over the successful streams. Early tokens are those known to have come with the first.
+	chunks, streamedTokens, earlyTokens int
 	// asked totals the output lengths asked of the successful requests, of which some were short or long.
 	asked, short, long int
 	reasoned, doubted  bool
@@ -165,6 +165,7 @@ func (x *execution) addSuccess(record *schema.Request, e *exchange, asked int) {
 			x.gaps.Add(float64(gap))
 		}
 		t.chunks, t.streamedTokens, t.ttftSum = t.chunks+r.chunks, t.streamedTokens+r.usage.output, t.ttftSum+record.TTFT
+		t.earlyTokens += max(r.firstTokens-1, 0)
 	}
 	t.succeeded, t.outputTokens, t.asked = t.succeeded+1, t.outputTokens+r.usage.output, t.asked+asked
 	t.reasoned = t.reasoned || r.reasoned

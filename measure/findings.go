@@ -168,8 +168,11 @@ func (e *evidence) noUsage() string {
 
 // tokensPerChunk allows for the end-of-sequence token, which has no text.
 func (e *evidence) tokensPerChunk() string {
-	if t := e.tally; t.chunks > 0 && float64(t.streamedTokens-t.succeeded) > 1.2*float64(t.chunks) {
+	switch t := e.tally; {
+	case t.chunks > 0 && float64(t.streamedTokens-t.succeeded) > 1.1*float64(t.chunks):
 		return fmt.Sprintf("The stream had %s tokens to a chunk", schema.FormatNumber(float64(t.streamedTokens)/float64(t.chunks)))
+	case float64(t.earlyTokens) > 0.02*float64(t.streamedTokens):
+		return fmt.Sprintf("The first chunk held %s tokens on average", schema.FormatNumber(1+float64(t.earlyTokens)/float64(t.succeeded)))
 	}
 	return ""
 }

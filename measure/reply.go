@@ -25,10 +25,12 @@ type reply struct {
 
 	first, firstAnswer, last, finished time.Duration
 	chunks                             int
-	gaps                               []float32
-	reasoned                           bool
-	finishReason                       string
-	usage                              usage
+	// firstTokens is how many tokens the first chunk held, if the server says.
+	firstTokens  int
+	gaps         []float32
+	reasoned     bool
+	finishReason string
+	usage        usage
 	// ended is set by the stream's own mark of its end.
 	ended   bool
 	failure *failure
@@ -139,7 +141,9 @@ func (r *reply) decode(data []byte, at time.Duration) bool {
 	kind, text := e.generated()
 	reason, counted := e.finishReason(), e.usage()
 	if kind != 0 {
-		r.addChunk(kind, at)
+		if r.addChunk(kind, at); r.chunks == 1 {
+			r.firstTokens = counted.output
+		}
 	}
 	if reason != "" {
 		r.finishReason, r.finished, r.ended = reason, at, e.Done

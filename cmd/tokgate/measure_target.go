@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tokgate/tokgate/ingest"
 	"github.com/tokgate/tokgate/measure"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -37,7 +38,7 @@ func serverFlags(flags *pflag.FlagSet, prefix, keyVariable string) *serverOption
 	}
 	list(&o.urls, "url", "the server's `URL`; give one for each replica")
 	list(&o.headers, "header", "send this `HEADER`, as 'Name: value'")
-	list(&o.labels, "label", "add a `LABEL=VALUE` to every point, such as gpus=4")
+	list(&o.labels, "label", "add a label to every point, as `NAME=VALUE`, such as gpus=4")
 	list(&o.gpuMetrics, "gpu-metrics", "read GPU memory and power from the DCGM exporter at this `URL`")
 	flags.StringVar(&o.model, prefix+"model", "", usage("model", "the `MODEL` to ask for (default: the server's first)"))
 	flags.StringVar(&o.keyVariable, prefix+"api-key-env", keyVariable, usage("api-key-env", "the environment `VARIABLE` that holds the key"))
@@ -63,9 +64,9 @@ func (o *serverOptions) target(flags *pflag.FlagSet, target measure.Target) (mea
 		target.Header.Add(strings.TrimSpace(header[:end]), strings.TrimSpace(header[end+1:]))
 	}
 	for _, label := range o.labels {
-		name, value, _ := strings.Cut(label, "=")
-		if name, value = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value); name == "" || value == "" {
-			return target, fmt.Errorf("--%slabel %s: write it like gpus=4", o.prefix, label)
+		name, value, err := ingest.ParseLabel(label)
+		if err != nil {
+			return target, fmt.Errorf("--%slabel: %w", o.prefix, err)
 		}
 		target.Labels[name] = value
 	}
