@@ -152,12 +152,11 @@ func (v *setView) asOneSection() []Block {
 }
 
 func (r *Report) method() Section {
-	var definitions Facts
+	definitions, last := Table{Columns: []string{"metric", "definition"}}, ""
 	for _, name := range r.published.Metrics() {
 		family, _ := schema.SplitMetric(name)
-		metric, known := schema.Lookup(family)
-		if fact := (Fact{capitalized(metric.Title), metric.Definition}); known && !slices.Contains(definitions, fact) {
-			definitions = append(definitions, fact)
+		if metric, known := schema.Lookup(family); known && family != last {
+			definitions.Rows, last = append(definitions.Rows, []Cell{Text(metric.Title), Text(metric.Definition)}), family
 		}
 	}
 	return Section{Title: "Method", Appendix: true, Blocks: []Block{

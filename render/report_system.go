@@ -126,8 +126,9 @@ func (v *setView) system(authors Facts) []Block {
 			facts = append(facts, fact)
 		}
 	}
-	tool := func(key string) string { return abridged(contextValues(v.Results.Runs, key)) }
-	facts = append(facts, Fact{"Measured with", joinNonEmpty(" ", tool(schema.ContextTool), tool(schema.ContextToolVersion))})
+	said := func(key string) string { return abridged(contextValues(v.Results.Runs, key)) }
+	facts = append(facts, Fact{"Measured with", joinNonEmpty(" ", said(schema.ContextTool), said(schema.ContextToolVersion))},
+		Fact{"Stated method", said(schema.ContextMethod)})
 	facts = append(facts, v.departures()...)
 	keys := map[string]bool{}
 	for _, run := range v.Results.Runs {
@@ -137,7 +138,7 @@ func (v *setView) system(authors Facts) []Block {
 	}
 	var context Facts
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		context = append(context, Fact{capitalized(labelTitle(key)), tool(key)})
+		context = append(context, Fact{capitalized(labelTitle(key)), said(key)})
 	}
 	blocks := []Block{slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Value == "" })}
 	if context != nil {

@@ -196,7 +196,7 @@ func (v *setView) lonePoint(point *schema.Point) []Block {
 		})
 	}
 	if fault := faultOf(point); fault != "" {
-		return []Block{Notice{Bad, "A repeat failed: " + fault + "."}, t.Table}
+		return append([]Block{Notice{Bad, "A repeat failed: " + fault + "."}}, fitted(t.Table)...)
 	}
-	return []Block{t.Table}
+	return fitted(t.Table)
 }

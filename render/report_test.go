@@ -3,9 +3,11 @@ package render_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -162,6 +164,53 @@ func TestAFailedRunIsNeverAHeadline(t *testing.T) {
 		}
 	}
 	t.Error("the first figure is not the sound peak")
+}
+
+// Whatever mix of labels and metrics is missing, zero or huge, every view is written, and shows only numbers.
+func TestRaggedResultsAreReported(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	labels := []string{"model", "engine", "gpus", "slots", "concurrency", "rate", "input_tokens", "engine_version", "other"}
+	metrics := []string{"output_tps", "total_tps", "decode_tps.mean", "ttft_ms.p95", "tpot_ms.mean", "server_tpot_ms.mean", "own_metric"}
+	for trial := range 100 {
+		results := &schema.Results{Runs: []schema.Run{{ID: "run", Incomplete: true}}}
+		for range random.IntN(12) {
+			point := schema.Point{Labels: schema.Labels{}}
+			for _, label := range labels {
+				if random.IntN(2+trial%5) == 0 {
+					point.Labels[label] = []string{"0", "1", "2", "1.5", "unlimited"}[random.IntN(5)]
+				}
+			}
+			for range 1 + random.IntN(2) {
+				repeat := schema.Repeat{Run: "run", Metrics: map[string]float64{}, Fault: []string{"", "", "it broke"}[random.IntN(3)]}
+				for _, metric := range metrics {
+					if random.IntN(3) > 0 {
+						repeat.Metrics[metric] = []float64{0, 1e-9, 1, 40, 1e18}[random.IntN(5)]
+					}
+				}
+				point.Repeats = append(point.Repeats, repeat)
+			}
+			results.Points = append(results.Points, point)
+		}
+		if results.Settle() != nil {
+			continue
+		}
+		options := demo.Options()
+		options.Averages, options.Plans = []render.Average{{Name: "All"}}, []render.Plan{{Load: 1.2}}
+		var out bytes.Buffer
+		report := newReport(t, results, options)
+		document := report.Document()
+		document.Files = nil
+		err := errors.Join(report.Encode(&out), document.WriteText(&out, render.TextOptions{Unfold: true, Width: 60}),
+			document.WriteMarkdown(&out, render.MarkdownOptions{ChartBase: "."}), document.WriteHTML(&out))
+		if err != nil {
+			t.Fatalf("trial %d: %v", trial, err)
+		}
+		for line := range strings.Lines(out.String()) {
+			if strings.Contains(line, "NaN") || strings.Contains(line, "+Inf") {
+				t.Fatalf("trial %d: %s", trial, line)
+			}
+		}
+	}
 }
 
 func TestTenThousandPointsMakeASmallPage(t *testing.T) {

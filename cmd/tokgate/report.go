@@ -49,6 +49,8 @@ The page section of tokgate.yaml adds a logo, prices, your own text and more.`,
 	_ = cmd.MarkFlagDirname("output")
 	_ = cmd.RegisterFlagCompletionFunc("slo", completeMetrics)
 	o.inputs, o.loadConfig = inputFlags(cmd), configFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("demo", "config")
+	cmd.MarkFlagsMutuallyExclusive("demo", "filter")
 	return cmd
 }
 
