@@ -136,13 +136,13 @@ func TestPageInChromium(t *testing.T) {
 	})
 	t.Run("series and values", func(t *testing.T) {
 		page := openTab(browser, t, url, 1280, true)
-		const marks = `shown("#charts .chart")[0].querySelectorAll(".wide .mark:not(.off)")`
+		const marks = `[...document.querySelector("#charts .plot").querySelectorAll(".mark:not(.off)")].filter((m) => m.getClientRects().length)`
 		page.press("#charts .legend button", kb.Enter)
 		page.expect(marks+".length", "40")
 		page.press("#charts .plot", kb.ArrowRight)
 		page.expect(`shown(".tip")[0]?.textContent`, "engine 2\n1 user: 110 tok/s\n95% bounds 107.5 to 112.5 from 3 repeats")
 		at, err := chromedp.Run(page.ctx, chromedp.Evaluate[[2]float64](
-			`(({x, y, width, height}) => [x + width / 2, y + height / 2])(document.querySelectorAll("#charts .wide .mark")[49].getBoundingClientRect())`))
+			`(({x, y, width, height}) => [x + width / 2, y + height / 2])(`+marks+`.at(-1).getBoundingClientRect())`))
 		if err != nil {
 			t.Fatal(err)
 		}
