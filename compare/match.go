@@ -45,9 +45,13 @@ func match(baseline, candidate *side, by string) ([]*pair, error) {
 	for _, point := range m.leftovers(candidate) {
 		m.add(nil, point)
 	}
-	names := schema.Labels{}
-	for _, pair := range m.pairs {
-		maps.Copy(names, pair.labels)
+	names, namesakes := schema.Labels{}, groupBy(m.pairs, func(p *pair) string { return p.labels.Key() })
+	for _, pairs := range namesakes {
+		for _, p := range pairs {
+			if maps.Copy(names, p.labels); len(pairs) > 1 && p.baseline != nil {
+				p.against = p.baseline.Labels.Only(schema.IsVersion)
+			}
+		}
 	}
 	order := schema.LabelOrder(names.Names())
 	slices.SortStableFunc(m.pairs, func(a, b *pair) int {
@@ -172,7 +176,6 @@ func (m *matcher) add(baseline, candidate *measured) {
 	if baseline != nil {
 		m.used[baseline] = true
 		maps.Copy(p.labels, baseline.Labels)
-		p.against = baseline.Labels.Only(func(name string) bool { return schema.IsVersion(name) && m.baseline.varies[name] })
 	}
 	if candidate != nil {
 		m.used[candidate] = true

@@ -25,6 +25,8 @@ const (
 	// maxPriorDegrees keeps the rest of a sweep from drowning a point's own noise.
 	maxPriorDegrees = 12
 	minPriorPoints  = 3
+	// assumedDegrees is the weight of the assumed noise where there is no sweep to learn from.
+	assumedDegrees = 1.5
 )
 
 func assumedNoise(metric string) float64 {

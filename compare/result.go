@@ -94,7 +94,7 @@ type Change struct {
 type Row struct {
 	// Labels are the candidate point's, and those that only the baseline's has.
 	Labels schema.Labels `json:"labels"`
-	// Against holds the baseline point's versions, where the baseline has several.
+	// Against holds the baseline point's versions, where a candidate point faces several.
 	Against schema.Labels `json:"against,omitempty"`
 	Metric  string        `json:"metric"`
 	// Baseline and Candidate are geometric means of the repeats kept; error rates are pooled.

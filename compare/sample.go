@@ -79,14 +79,15 @@ func logsByPass(repeats []*schema.Repeat, metric string, byRun bool) map[pass]fl
 	return means
 }
 
+func (t *trial) hasRounds() bool { return t.before.runs < t.before.n || t.after.runs < t.after.n }
+
 // minRunDegrees is the least knowledge of the noise between runs that beats an allowance for it.
 const minRunDegrees = 2
 
 // preferRuns makes each run one piece of evidence, where there are enough of them:
 // a run's rounds share its luck, and would pose as more evidence than they are.
 func (t *trial) preferRuns() {
-	hasRounds := t.before.runs < t.before.n || t.after.runs < t.after.n
-	if t.byRun = hasRounds && t.tested() && t.before.runs+t.after.runs-2 >= minRunDegrees; t.byRun {
+	if t.byRun = t.hasRounds() && t.tested() && t.before.runs+t.after.runs-2 >= minRunDegrees; t.byRun {
 		t.before.setMoments(slices.Collect(maps.Values(logsByPass(t.pair.baseline.kept, t.Metric, true))))
 		t.after.setMoments(slices.Collect(maps.Values(logsByPass(t.pair.candidate.kept, t.Metric, true))))
 	}

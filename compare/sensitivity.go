@@ -25,7 +25,7 @@ func (c *comparison) sensitivity() *Sensitivity {
 	if len(gated) == 0 || c.pairing != nil || c.Study {
 		return nil
 	}
-	rows, level := len(gated), c.gatedAlpha()/float64(len(gated))
+	rows, level := len(gated), min(c.gatedAlpha()/float64(len(gated)), gated[0].ownLevel())
 	metric := slices.MinFunc(gated, func(a, b *trial) int { return schema.CompareMetrics(a.Metric, b.Metric) }).Metric
 	gated = slices.DeleteFunc(gated, func(t *trial) bool { return t.Metric != metric })
 	slices.SortStableFunc(gated, func(a, b *trial) int { return cmp.Compare(a.stdError, b.stdError) })

@@ -54,7 +54,7 @@ func withinLuck(rate, bound float64) bool {
 
 func TestSimulatedRates(t *testing.T) {
 	for seed, w := range []world{
-		{name: "one point, 2% noise", points: 1, runs: 1, noise: 0.02, drop: 0.12, leastCatching: 0.95},
+		{name: "one point, 2% noise", points: 1, runs: 1, noise: 0.02, drop: 0.12, leastCatching: 0.93},
 		{name: "one point, 2% noise", points: 1, runs: 3, noise: 0.02, drop: 0.10, leastCatching: 0.95},
 		{name: "2% noise", points: 12, runs: 1, noise: 0.02, drop: 0.15, leastCatching: 0.9},
 		{name: "2% noise", points: 12, runs: 2, noise: 0.02, drop: 0.10, leastCatching: 0.9},

@@ -37,13 +37,13 @@ func TestChangeBoundsAndP(t *testing.T) {
 		"assumed noise": {lone(point("", 100), point("", 90)), compare.Assumed,
 			[]float64{-0.1, -0.1718117083861445, -0.021961541593896117, 0.006507270051260586}},
 		"unequal repeat counts": {lone(point("", 100, 103, 98), point("", 91, 94, 90, 92)), compare.Measured,
-			[]float64{-0.08547525247516254, -0.12401865082460369, -0.045235934962919375, 0.0011356261687889405}},
+			[]float64{-0.08547525247516254, -0.12430364539109091, -0.044925207883400646, 0.0010291475648542103}},
 		"one invocation a side": {lone(oneRun(point("", 100, 103, 98)), oneRun(point("", 91, 94, 90, 92))), compare.Measured,
-			[]float64{-0.08547525247516254, -0.128212597068992, -0.04064280921760959, 0.0005639332066059546}},
+			[]float64{-0.08547525247516254, -0.12888487391788442, -0.039902432188361814, 0.0006436362837503697}},
 		"moderated by the sweep": {sweep.Rows[0], compare.Measured,
 			[]float64{-0.08634377335553353, -0.12805575292374652, -0.042636380381781025, 0.0022507466204539643}},
 		"overall": {sweep.Overall[0], compare.Measured,
-			[]float64{-0.02114114081291186, -0.0660332818024027, 0.025908790473977948, 0.14736475724829046}},
+			[]float64{-0.02114114081291186, -0.06638348414651342, 0.026293611926005645, 0.152725384206825}},
 	} {
 		if diff := cmp.Diff(test.want, figures(test.row), closely); diff != "" || test.row.Noise != test.noise {
 			t.Errorf("%s: noise %s; change, low, high and p (-want +got):\n%s", name, test.row.Noise, diff)

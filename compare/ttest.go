@@ -50,10 +50,10 @@ func (c *comparison) estimate(trials []*trial) {
 }
 
 // test is a pooled t-test whose variance is shrunk toward the prior or, if that
-// is zero, toward one degree of freedom of the assumed noise.
+// is zero, toward the assumed noise.
 func (c *comparison) test(t *trial, prior spread) {
 	if prior.degrees == 0 {
-		prior = spread{square(t.assumed), 1}
+		prior = spread{square(t.assumed), assumedDegrees}
 	}
 	noise := t.own.shrink(prior)
 	switch t.Noise = Measured; {
@@ -64,11 +64,8 @@ func (c *comparison) test(t *trial, prior spread) {
 	}
 	variance := noise.variance * (1/float64(t.before.n) + 1/float64(t.after.n))
 	hidden := 0.0
-	for _, s := range [...]sample{t.before, t.after} {
-		// A lone repeat is as little a guide to the next invocation as the other side's rounds are.
-		if t.before.runs < t.before.n || t.after.runs < t.after.n {
-			hidden += square(hiddenShare*t.assumed) / float64(s.runs)
-		}
+	if t.hasRounds() {
+		hidden = square(hiddenShare*t.assumed) * (1/float64(t.before.runs) + 1/float64(t.after.runs))
 	}
 	t.effect = effect{
 		shift: t.after.mean - t.before.mean, stdError: math.Sqrt(variance + hidden), degrees: noise.degrees,
@@ -141,12 +138,20 @@ func holm(trials []*trial, alpha float64) {
 	for _, way := range [...]schema.Direction{-1, 1} {
 		slices.SortFunc(trials, func(a, b *trial) int { return cmp.Compare(a.p(way), b.p(way)) })
 		for i, t := range trials {
-			if t.p(way) > alpha/float64(len(trials)-i) {
+			if t.p(way) > min(alpha/float64(len(trials)-i), t.ownLevel()) {
 				break
 			}
 			t.significant = way
 		}
 	}
+}
+
+// ownLevel keeps a row from being called significant while its own bounds include zero.
+func (t *trial) ownLevel() float64 {
+	if t.Metric == schema.ErrorRate {
+		return alpha
+	}
+	return alpha / 2
 }
 
 // p is the p-value for a gain if way is positive, and for a loss if not.

@@ -57,7 +57,7 @@ func (c *comparison) decide() {
 // markAlone makes a study's words agree with each row's own bounds: a study raises no alarm to correct for.
 func markAlone(trials []*trial) {
 	for _, t := range trials {
-		t.markAt(alpha / 2)
+		t.markAt(t.ownLevel())
 	}
 }
 
