@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tokgate/tokgate/schema"
@@ -27,8 +28,6 @@ type Entry struct {
 	Ratio float64 `json:"ratio"`
 	// Efficiency is Ratio over the growth in GPUs or slots: 1 is linear scaling. It is nil for engines.
 	Efficiency *float64 `json:"efficiency"`
-	// Unstated names the contrast's labels that its point lacks.
-	Unstated []string `json:"unstated,omitempty"`
 	// UnequalWork says that its requests were not as long as those of the first entry.
 	UnequalWork bool          `json:"unequal_work,omitempty"`
 	Point       *schema.Point `json:"-"`
@@ -111,6 +110,7 @@ func contrastOf(points []*schema.Point, by string, labels schema.Labels) Contras
 	first := points[0]
 	contrast := Contrast{Labels: labels, By: by, Metric: throughputOf(first)}
 	for i, point := range points {
+		point = namedWithItsGaps(point, by, labels)
 		entry := Entry{Value: point.Labels[by], Point: point, UnequalWork: !workOf(first).same(workOf(point))}
 		entry.Throughput, _ = Mean(point, contrast.Metric)
 		entry.Ratio, _ = ratio(first, point, contrast.Metric)
@@ -125,12 +125,21 @@ func contrastOf(points []*schema.Point, by string, labels schema.Labels) Contras
 		if versions := point.Labels.Only(schema.IsVersion); len(versions) > 0 && (twin(i-1) || twin(i+1)) {
 			entry.Value += " (" + versions.Describe() + ")"
 		}
-		if entry.Unstated = labels.Without(point.Labels.Names()...).Names(); len(entry.Unstated) > 0 {
-			entry.Value += " (" + schema.List(entry.Unstated) + " not stated)"
-		}
 		contrast.Entries = append(contrast.Entries, entry)
 	}
 	return contrast
+}
+
+// namedWithItsGaps keeps a point from seeming to have been measured under labels that it does not state.
+func namedWithItsGaps(point *schema.Point, by string, labels schema.Labels) *schema.Point {
+	unstated := labels.Without(point.Labels.Names()...).Names()
+	if len(unstated) == 0 {
+		return point
+	}
+	renamed := *point
+	renamed.Labels = maps.Clone(point.Labels)
+	renamed.Labels[by] += " (" + schema.List(unstated) + " not stated)"
+	return &renamed
 }
 
 // work is the mean lengths of a point's requests. Zero is not known.
