@@ -36,12 +36,19 @@ func (s *splitter) split(line string, separator byte) []string {
 	case strings.Contains(line, `"`) && strings.Count(line, string(separator)) < 100*maxColumns:
 		cells = s.splitQuoted(line, separator)
 	default:
-		cells = strings.SplitN(line, string(separator), maxColumns+1)
+		cells = cut(line, string(separator))
 	}
 	for i, cell := range cells {
-		cells[i] = plainCell(cell)
+		if !isPlain(cell) {
+			cells[i] = plainCell(cell)
+		}
 	}
 	return cells
+}
+
+// cut counts first, since SplitN would reserve room for its limit in every row.
+func cut(line, separator string) []string {
+	return strings.SplitN(line, separator, min(strings.Count(line, separator), maxColumns)+1)
 }
 
 func (s *splitter) splitQuoted(line string, separator byte) []string {
@@ -65,7 +72,7 @@ func splitPipes(line string) []string {
 		return nil
 	}
 	line = strings.ReplaceAll(strings.TrimSpace(line), `\|`, escaped)
-	cells := strings.SplitN(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|", maxColumns+1)
+	cells := cut(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
 	for i := range cells {
 		cells[i] = strings.ReplaceAll(cells[i], escaped, "|")
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sort"
 	"strings"
 	"sync"
 
@@ -46,6 +47,11 @@ func parse(data []byte) (*document, error) {
 	doc.scopes = findScopes(lines)
 	doc.tables, err = findTables(lines)
 	return doc, err
+}
+
+// tableAt is the index of the table whose header is on a line, or of the next.
+func (d *document) tableAt(line int32) int {
+	return sort.Search(len(d.tables), func(i int) bool { return d.tables[i].line >= line })
 }
 
 func isFatal(err error) bool {
@@ -93,6 +99,9 @@ func cleanLines(text string) ([]string, error) {
 	}
 	lines := strings.Split(text, separator)
 	for i, line := range lines {
+		if len(line) > maxLineBytes {
+			return nil, errorAt(int32(i+1), "over the limit of %d MiB for one line", maxLineBytes>>20)
+		}
 		line = withoutTimestamp(strings.TrimPrefix(strings.TrimRight(line, "\r\n\x1a"), "\ufeff"))
 		line = line[strings.LastIndexByte(line, '\r')+1:]
 		if strings.Contains(line, "\x1b") {

@@ -46,6 +46,19 @@ func (d *draft) clone() *draft {
 	return &fresh
 }
 
+// resetTo makes d a copy of base again, in the memory that it has: there may be millions of requests.
+func (d *draft) resetTo(base *draft) *draft {
+	labels, figures := d.labels, d.figures
+	*d, base.ownContext = *base, false
+	d.ownContext, d.figures = false, append(figures[:0], base.figures...)
+	if d.labels = labels; labels == nil {
+		d.labels = schema.Labels{}
+	}
+	clear(d.labels)
+	maps.Copy(d.labels, base.labels)
+	return d
+}
+
 func (d *draft) find(name string) *namedFigure {
 	for i := range d.figures {
 		if d.figures[i].name == name {
@@ -70,7 +83,7 @@ func (d *draft) set(name string, value float64) { d.setFigure(name, figure{value
 func (d *draft) setFigure(name string, f figure) {
 	if old := d.find(name); old != nil {
 		old.figure = f
-	} else if len(d.figures) < maxColumns {
+	} else if len(d.figures) <= maxFigures {
 		d.figures = append(d.figures, namedFigure{name: name, figure: f})
 	}
 }
@@ -131,6 +144,7 @@ func (d *draft) putLabel(name, text string, mark decimalMark) error {
 		text = schema.Unlimited
 	case text == "" || (isLoad && isMissing(text)):
 		return nil
+	case isLoad && text[0] != '0' && strings.Trim(text, "0123456789") == "":
 	case isLoad && !strings.HasPrefix(text, roughly) && isFigure(text) && !hasWordyRemark(text):
 		if name != schema.Rate && mark != markPoint {
 			mark = wholeMark(text)

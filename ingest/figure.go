@@ -103,6 +103,9 @@ func markWidth(text string, afterDigits bool) int {
 
 // parseFigure reads "1,203.5", "12,5 ms", "272.10 ± 0.28" or "1m25.8s".
 func parseFigure(text string, mark decimalMark) (figure, error) {
+	if (mark == markPoint || mark == markUnknown) && isPlain(text) {
+		return parsePlain(text)
+	}
 	digits, rest := cutNumber(text)
 	f, err := parseDigits(digits, mark)
 	if err != nil || rest == "" {
@@ -142,6 +145,19 @@ func parseFigure(text string, mark decimalMark) (figure, error) {
 	return f, nil
 }
 
+// isPlain reports whether text is digits with at most one point, as most cells are.
+func isPlain(text string) bool {
+	points := 0
+	for i := range len(text) {
+		if text[i] == '.' {
+			points++
+		} else if !isDigit(text[i]) {
+			return false
+		}
+	}
+	return points < 2
+}
+
 // markOf returns the decimal mark that a number proves, markEither for "1,203" and "1.203", or markUnknown.
 func markOf(digits string) decimalMark {
 	last := strings.LastIndexAny(digits, ".,")
@@ -170,7 +186,7 @@ func parseDigits(digits string, mark decimalMark) (figure, error) {
 				strings.NewReplacer(",", "", ".", "").Replace(digits), strings.ReplaceAll(digits, ",", "."))
 		}
 	}
-	if own != markComma && strings.Trim(digits, "0123456789.") == "" {
+	if own != markComma && isPlain(digits) {
 		return parsePlain(digits)
 	}
 	point, thousands := '.', ','

@@ -12,7 +12,10 @@ import (
 
 // fill returns a copy of base with a record's fields put where the format sends them.
 func (r *reader) fill(base *draft, record *node, prefix string) *draft {
-	d := base.clone()
+	return r.fillIn(base.clone(), record, prefix)
+}
+
+func (r *reader) fillIn(d *draft, record *node, prefix string) *draft {
 	d.line = record.line
 	r.path = append(r.path[:0], prefix...)
 	r.walk(record, func(field *node, unit string) {

@@ -30,7 +30,7 @@ var aiperfCSV = format{
 // reshapePerfTables makes the tables one record, laid out as the JSON export is.
 func reshapePerfTables(r *reader, first *table) *group {
 	tables := []*table{first}
-	if i := slices.Index(r.doc.tables, first) + 1; i < len(r.doc.tables) && strings.EqualFold(r.doc.tables[i].header[1], "Value") {
+	if i := r.doc.tableAt(first.line) + 1; i < len(r.doc.tables) && strings.EqualFold(r.doc.tables[i].header[1], "Value") {
 		tables = append(tables, r.doc.tables[i])
 		r.failWith(r.doc.tables[i].broken)
 	}

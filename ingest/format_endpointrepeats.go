@@ -44,6 +44,7 @@ var endpointRepeats = format{
 				run.setLabel(name, value)
 			}
 		}
+		observed := top.get("peak_vram_mib_observed").sum()
 		r.each(run, top.get("records"), func(d *draft, record *node) {
 			const decode = schema.DecodeTPS + ".mean"
 			d.set(succeeded, 1)
@@ -55,7 +56,7 @@ var endpointRepeats = format{
 			if d.has(schema.PrefillTPS + ".mean") {
 				d.define(schema.PrefillTPS, "input tokens over the time to first token, so a lower bound")
 			}
-			if peak := max(top.get("peak_vram_mib_observed").sum(), record.get("vram_mib_after").sum()); peak > 0 {
+			if peak := max(observed, record.get("vram_mib_after").sum()); peak > 0 {
 				d.set(schema.GPUMemory, peak)
 			}
 			r.add(d)

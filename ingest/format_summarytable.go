@@ -24,8 +24,10 @@ var summaryTable = format{
 		{"TTFT (*)", "ttft_ms"},
 		{"ITL (*)", "tpot_ms"}, // GenAI-Perf's ITL is one value for each request
 	},
-	around: func(r *reader, base *draft, _ *group) {
-		for _, t := range r.doc.tables {
+	around: func(r *reader, base *draft, g *group) {
+		const systemTables = 5
+		above := r.doc.tableAt(g.first.line)
+		for _, t := range r.doc.tables[max(above-systemTables, 0):above] {
 			if len(t.header) > 1 && t.header[0] == "index" && t.header[1] == "name" && len(t.rows) > 0 { // from nvidia-smi
 				base.setLabel(schema.Hardware, t.rows[0].cells[1])
 			}

@@ -94,11 +94,12 @@ func readDetailed(r *reader, d *draft, record *node) {
 	if started := slices.DeleteFunc(slices.Clone(starts), func(start float64) bool { return start == 0 }); len(started) > 0 {
 		first = slices.Min(started)
 	}
+	failures := record.get("errors")
 	d.requests = make([]schema.Request, len(ttfts))
 	for i, ttft := range ttfts {
 		request := &d.requests[i]
 		request.Start = max(at(starts, i)-first, 0)
-		if strings.TrimSpace(record.get("errors").item(i).String()) != "" || (ttft == 0 && outputs[i] == 0) {
+		if strings.TrimSpace(failures.item(i).String()) != "" || (ttft == 0 && outputs[i] == 0) {
 			request.Error = "error"
 			continue
 		}

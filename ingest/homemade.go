@@ -107,6 +107,7 @@ func (r *reader) readSheet(base *draft, s sheet) {
 		}
 	}
 	measuredInput := slices.ContainsFunc(s.columns, func(c *column) bool { return c.rough })
+	d := &draft{}
 	for record := range s.records {
 		if r.err != nil {
 			return
@@ -114,8 +115,12 @@ func (r *reader) readSheet(base *draft, s sheet) {
 		if r.skipsTotal(s.group, record) {
 			continue
 		}
-		d := r.fill(base, record, "")
-		d.entry = strings.Trim(base.entry+"."+record.key, ".")
+		if !s.areRequests {
+			d = &draft{}
+		}
+		if r.fillIn(d.resetTo(base), record, ""); record.key != "" {
+			d.entry = strings.TrimPrefix(base.entry+"."+record.key, ".")
+		}
 		if length := d.labels[schema.InputTokens]; measuredInput && length != "" && !strings.HasPrefix(length, roughly) {
 			d.labels[schema.InputTokens] = roughly + length
 		}

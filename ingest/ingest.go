@@ -16,16 +16,18 @@ import (
 
 // Limits on input, set above real use. Past one, reading stops with an error.
 const (
-	maxBytes   = 512 << 20 // of one file, after decompression
-	maxDepth   = 64        // of JSON values and of folders
-	maxValues  = 8_000_000 // JSON values (a list of numbers is one) or table cells in one file
-	maxMembers = 1_000_000 // of one JSON list or object, other than a list of numbers
-	maxLines   = 4_000_000
-	maxColumns = 2_000
-	maxFields  = 20_000 // distinct field names in one file
-	maxLabels  = 100    // of one point
-	maxRecords = 250_000
-	maxFiles   = 50_000 // in one folder, with its subfolders
+	maxBytes     = 512 << 20 // of one file, after decompression
+	maxDepth     = 64        // of JSON values and of folders
+	maxValues    = 8_000_000 // JSON values (a list of numbers is one) or table cells in one file
+	maxMembers   = 1_000_000 // of one JSON list or object, other than a list of numbers
+	maxLines     = 4_000_000
+	maxLineBytes = 64 << 20 // unless the file is JSON alone
+	maxColumns   = 2_000
+	maxFields    = 20_000 // distinct field names in one file
+	maxLabels    = 100    // of one point
+	maxFigures   = 400    // of one record
+	maxRecords   = 250_000
+	maxFiles     = 50_000 // in one folder, with its subfolders
 )
 
 // ErrNoResult is wrapped by the error for a file that is not broken, but yields

@@ -216,6 +216,8 @@ func (r *reader) add(d *draft) {
 		r.fail(d.line, "over the limit of %d results in one file", maxRecords)
 	case len(d.labels) > maxLabels:
 		r.fail(d.line, "over the limit of %d labels on one point", maxLabels)
+	case len(d.figures) > maxFigures:
+		r.fail(d.line, "over the limit of %d figures in one record", maxFigures)
 	case d.hasMetrics() || d.fault != "" || len(d.requests) > 0:
 		r.drafts = append(r.drafts, d)
 	case d.table != nil:

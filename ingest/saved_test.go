@@ -141,6 +141,7 @@ func TestBadInput(t *testing.T) {
 		{"newer format", `{"tokgate": 99, "things": []}`, "newer tokgate", false},
 		{"cut stored file", "{\"tokgate\": 1,\n\"points\": [", "in:2: the file is cut off", false},
 		{"deep", strings.Repeat("[", 1_000_000), "deeper than the limit", false},
+		{"one long line", strings.Repeat("a ttft, ", 1_000_000), "holds no result", true},
 		{"wide", "ttft_ms" + strings.Repeat(",a", 3000) + "\n" + strings.Repeat("1,", 3000) + "1\n", "limit of 2000 columns", false},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -187,7 +187,7 @@ func (f *tableFinder) below(i int) int {
 func (f *tableFinder) headerAt(i int) *table {
 	var best *table
 	line := strings.TrimPrefix(f.lines[i], "# ")
-	if statesFigure(line) && !f.ruledBelow(i) {
+	if len(line) > maxColumns*longestName || (statesFigure(line) && !f.ruledBelow(i)) {
 		return nil
 	}
 	for _, separator := range separators {

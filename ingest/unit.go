@@ -21,6 +21,9 @@ const (
 )
 
 func lookupUnit(name string) (unit, bool) {
+	if name == "" {
+		return unit{}, false
+	}
 	switch strings.ReplaceAll(strings.ToLower(name), " ", "") {
 	case "ns", "nanoseconds":
 		return unit{schema.UnitMilliseconds, 1e-6}, true

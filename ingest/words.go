@@ -8,6 +8,7 @@ import (
 // wordsOf splits a field's name, in any style, into lower-case words. "/" and
 // "%" are words too, and "p99.9" stays whole.
 func wordsOf(name string) []string {
+	name = name[:min(len(name), 5*longestName)]
 	words := make([]string, 0, 6)
 	start := -1
 	end := func(at int) {
