@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,9 +58,17 @@ Exit status: 0 passed or inconclusive, 1 the gate failed, 2 could not judge.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(listFlags)
+	root.SetHelpFunc(showHelp)
 	root.AddCommand(compareCommand(), reportCommand(), convertCommand(), measureCommand())
 	root.AddCommand(ciCommands()...)
 	return root
+}
+
+// showHelp blanks the value that pflag spells out after every switch.
+func showHelp(cmd *cobra.Command, _ []string) {
+	const spelt = "[=true|false]"
+	usage := strings.ReplaceAll(cmd.UsageString(), spelt, strings.Repeat(" ", len(spelt)))
+	fmt.Fprintf(cmd.OutOrStdout(), "%s\n\n%s", strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)), usage)
 }
 
 // listFlags adds the valid flags to the complaint about an unknown one.

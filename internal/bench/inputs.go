@@ -1,0 +1,147 @@
+//go:build linux && (amd64 || arm64)
+
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/compare/history"
+	"github.com/tokgate/tokgate/internal/atomicfile"
+	"github.com/tokgate/tokgate/render"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A maker invents inputs, and keeps the errors met in writing them.
+type maker struct {
+	*rand.Rand
+	folder string
+	err    error
+}
+
+func writeInputs(folder string, seed uint64) error {
+	m := &maker{Rand: rand.New(rand.NewPCG(seed, 0)), folder: folder}
+	for _, n := range sweepPoints {
+		for _, side := range []string{"baseline", "candidate"} {
+			results := m.sweep(n, sweepRuns)
+			m.write(fmt.Sprint(side, n, ".json"), results.Encode)
+			m.write(fmt.Sprint(side, n, ".txt"), results.EncodeBenchstat)
+		}
+	}
+	for _, n := range detailedRequests {
+		m.write(fmt.Sprint("detailed", n, ".json"), func(w io.Writer) error { return json.NewEncoder(w).Encode(m.detailed(n)) })
+	}
+	m.write("tonight.json", m.sweep(historyPoints, 1).Encode)
+	m.copySamples()
+	return errors.Join(m.err, m.histories(), m.comparison())
+}
+
+func (m *maker) write(name string, write func(io.Writer) error) {
+	m.err = errors.Join(m.err, atomicfile.Write(filepath.Join(m.folder, name), write))
+}
+
+// sweep has 18 points to a model, five metrics, and 2% noise.
+func (m *maker) sweep(points, runs int) *schema.Results {
+	results := &schema.Results{}
+	for range runs {
+		results.Runs = append(results.Runs, schema.Run{ID: fmt.Sprintf("%012x", m.Uint64()>>16)})
+	}
+	for i := range points {
+		users, length := 1<<(i%6), 512<<(i/6%3)
+		point := schema.Point{Labels: schema.Labels{
+			schema.Model: fmt.Sprint("model-", i/18), schema.InputTokens: fmt.Sprint(length), schema.Concurrency: fmt.Sprint(users),
+		}}
+		tpot, ttft := 10+float64(users*length)/4000, float64(length)/20*math.Sqrt(float64(users))
+		for _, run := range results.Runs {
+			noisy := func(value float64) float64 { return value * math.Exp(0.02*m.NormFloat64()) }
+			point.Repeats = append(point.Repeats, schema.Repeat{Run: run.ID, Metrics: map[string]float64{
+				"output_tps": noisy(1000 * float64(users) / tpot), "ttft_ms.p50": noisy(ttft), "ttft_ms.p95": noisy(2 * ttft),
+				"tpot_ms.mean": noisy(tpot), "e2e_ms.p50": noisy(ttft + 255*tpot),
+			}})
+		}
+		results.Points = append(results.Points, point)
+	}
+	return results
+}
+
+// detailed is what vLLM saves with --save-detailed.
+func (m *maker) detailed(requests int) map[string]any {
+	const input, output = 500, 200
+	columns := map[string][]any{}
+	for range requests {
+		gaps, words := make([]float64, output-1), make([]string, output)
+		for i := range gaps {
+			gaps[i], words[i] = 0.005+m.ExpFloat64()/200, []string{"the", "token", "of", "serving,", "a\n", `"said"`}[m.IntN(6)]
+		}
+		for name, value := range map[string]any{
+			"input_lens": input, "output_lens": output, "ttfts": m.ExpFloat64(), "itls": gaps, "errors": "", "generated_texts": strings.Join(words, " "),
+		} {
+			columns[name] = append(columns[name], value)
+		}
+	}
+	record := map[string]any{
+		"model_id": "model", "num_prompts": requests, "completed": requests, "request_rate": "inf", "max_concurrency": 64, "duration": 60,
+		"total_input_tokens": input * requests, "total_output_tokens": output * requests,
+		"request_throughput": float64(requests) / 60, "output_throughput": float64(output*requests) / 60, "mean_ttft_ms": 1000, "mean_tpot_ms": 10,
+	}
+	for name, values := range columns {
+		record[name] = values
+	}
+	return record
+}
+
+// copySamples makes a folder of each format, with the last digit of every decimal drawn afresh.
+func (m *maker) copySamples() {
+	decimal := regexp.MustCompile(`[ :|]\d+\.\d+[ ,}\n]`)
+	for _, pattern := range []string{"testdata/*.txt", "ingest/testdata/*.*"} {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			name := filepath.Base(path)
+			sample, err := os.ReadFile(path)
+			if m.err = errors.Join(m.err, err); name == "README.md" {
+				continue
+			}
+			for i := range copies {
+				m.write(filepath.Join("samples", name, fmt.Sprint(i, "-", name)), func(w io.Writer) error {
+					_, err := w.Write(decimal.ReplaceAllFunc(sample, func(number []byte) []byte {
+						last := len(number) - 2
+						return fmt.Appendf(nil, "%s%d%s", number[:last], m.IntN(10), number[last+1:])
+					}))
+					return err
+				})
+			}
+		}
+	}
+}
+
+func (m *maker) histories() error {
+	for _, n := range historyRuns {
+		folder, err := history.Open(filepath.Join(m.folder, fmt.Sprint("history", n)))
+		for i := 0; i < n && err == nil; i++ {
+			stamp := history.Stamp{Branch: "main", Commit: fmt.Sprintf("%016x", m.Uint64()), Time: time.Date(2026, 1, 1, i, 0, 0, 0, time.UTC)}
+			_, err = folder.Record(m.sweep(historyPoints, 1), stamp)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *maker) comparison() error {
+	result, err := compare.Sides(m.sweep(historyPoints, 3), m.sweep(historyPoints, 3), compare.Options{})
+	if err != nil {
+		return err
+	}
+	return render.Comparison(result).WriteFolder(filepath.Join(m.folder, "compared"))
+}
