@@ -50,7 +50,8 @@ func (d *draft) clone() *draft {
 func (d *draft) resetTo(base *draft) *draft {
 	labels, figures := d.labels, d.figures
 	*d, base.ownContext = *base, false
-	d.ownContext, d.figures = false, append(figures[:0], base.figures...)
+	figures = append(figures[:0], base.figures...)
+	d.ownContext, d.figures = false, figures
 	if d.labels = labels; labels == nil {
 		d.labels = schema.Labels{}
 	}
