@@ -40,10 +40,8 @@ func By(results *schema.Results, split Split, options Options) (*Result, error) 
 		c.notes = append(c.notes, schema.Finding{Kind: "left-out", Labels: newSide("", lacking).shared,
 			Message: fmt.Sprintf("Left out: %s with no %s label.", schema.Count(len(lacking.Points), "point"), label)})
 	}
-	if err := c.judge(names, sides); err != nil {
-		return nil, err
-	}
-	return c.result(), nil
+	c.setSides(names, sides)
+	return c.run()
 }
 
 // values returns the baseline's value and then the candidates', spelt as the results spell them.

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -20,14 +21,10 @@ var ErrNothingInCommon = errors.New("the sides have nothing in common")
 // Sides judges a candidate against a baseline. With a nil baseline it applies
 // the absolute limits alone. Neither side is changed.
 func Sides(baseline, candidate *schema.Results, options Options) (*Result, error) {
-	c, err := judgeSides(baseline, candidate, options)
-	if err != nil {
-		return nil, err
-	}
-	return c.result(), nil
+	return newComparison(baseline, candidate, options).run()
 }
 
-func judgeSides(baseline, candidate *schema.Results, options Options) (*comparison, error) {
+func newComparison(baseline, candidate *schema.Results, options Options) *comparison {
 	c := &comparison{Options: options, noBaseline: baseline == nil}
 	if baseline == nil {
 		baseline = &schema.Results{}
@@ -36,7 +33,8 @@ func judgeSides(baseline, candidate *schema.Results, options Options) (*comparis
 	if names[0] == names[1] {
 		names = []string{"baseline", "candidate"}
 	}
-	return c, c.judge(names, []*schema.Results{baseline.Publish(), candidate.Publish()})
+	c.setSides(names, []*schema.Results{baseline.Publish(), candidate.Publish()})
+	return c
 }
 
 // A comparison is the work in progress on one baseline and its candidates.
@@ -59,8 +57,8 @@ type comparison struct {
 	quantiles  quantileCache
 }
 
-// judge takes the baseline first.
-func (c *comparison) judge(names []string, sides []*schema.Results) error {
+// setSides takes the baseline first.
+func (c *comparison) setSides(names []string, sides []*schema.Results) {
 	sides = schema.GroupByWork(sides...)
 	c.quantiles = quantileCache{}
 	c.baseline = newSide(names[0], sides[0])
@@ -70,6 +68,26 @@ func (c *comparison) judge(names []string, sides []*schema.Results) error {
 	if len(c.candidates) == 1 && c.by == "" {
 		c.pairing = sharedPairing(sides[0], sides[1])
 	}
+}
+
+// run analyses each side by itself while it judges them together.
+func (c *comparison) run() (*Result, error) {
+	var ofSides []schema.Finding
+	var analysis sync.WaitGroup
+	analysis.Go(func() { ofSides = c.sideFindings() })
+	err := c.judge()
+	var result *Result
+	if err == nil {
+		result = c.result()
+	}
+	if analysis.Wait(); err != nil {
+		return nil, err
+	}
+	result.Findings = append(result.Findings, ofSides...)
+	return result, nil
+}
+
+func (c *comparison) judge() error {
 	if err := c.matchAll(); err != nil {
 		return err
 	}

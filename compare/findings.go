@@ -26,7 +26,6 @@ func (c *comparison) findings(changed []Change) []schema.Finding {
 		}
 	}
 	found = slices.Concat(found, c.definitionFindings(), c.pairFindings(), c.notes, c.waiverFindings())
-	found = append(found, c.sideFindings()...)
 	if c.baseline.incomplete() {
 		found = append(found, schema.Finding{Kind: analyze.Incomplete, Labels: schema.Labels{},
 			Message: "The baseline is incomplete: a run ended before it had measured all that it planned."})

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -77,18 +79,16 @@ func (s *sample) absorb(point sample, share float64) {
 // passMeans returns the sample of each pass's mean over the group's points, so that drift
 // common to a pass counts as noise. It is empty unless every pass covers every point.
 func passMeans(group []*trial, side func(*pair) *measured) sample {
-	sums, passes := map[pass]float64{}, 0
-	for i, member := range group {
-		logs := logsByPass(side(member.pair).kept, member.Metric, member.byRun)
-		for key, value := range logs {
-			sums[key] += value / float64(len(group))
-		}
-		if len(sums) != len(logs) || (i > 0 && len(sums) != passes) {
+	passes, _ := side(group[0].pair).logsByPass(group[0].Metric, group[0].byRun)
+	means := make([]float64, len(passes))
+	for _, member := range group {
+		own, logs := side(member.pair).logsByPass(member.Metric, member.byRun)
+		if !slices.Equal(own, passes) {
 			return sample{}
 		}
-		passes = len(sums)
+		floats.AddScaled(means, 1/float64(len(group)), logs)
 	}
 	var s sample
-	s.setMoments(slices.Collect(maps.Values(sums)))
+	s.setMoments(means)
 	return s
 }

@@ -17,8 +17,8 @@ const (
 // OpenPoints returns the labels of the points of a live A/B test that need another
 // round. It may be called after every round: the test allows for any number of looks.
 func OpenPoints(baseline, candidate *schema.Results, options Options) ([]schema.Labels, error) {
-	c, err := judgeSides(baseline, candidate, options)
-	if err != nil {
+	c := newComparison(baseline, candidate, options)
+	if err := c.judge(); err != nil {
 		return nil, err
 	}
 	undecided, regressed := map[*pair]bool{}, map[*pair]bool{}

@@ -1,9 +1,7 @@
 package compare
 
 import (
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -22,19 +20,22 @@ type sample struct {
 	thin bool
 }
 
+// sampleOf takes repeats in order of run.
 func sampleOf(repeats []*schema.Repeat, metric string) sample {
 	var s sample
 	var logSpace [16]float64
-	var runSpace [16]string
 	var last *schema.Repeat
-	logs, runs := logSpace[:0], runSpace[:0]
+	logs := logSpace[:0]
 	percent, isPercentile := schema.PercentileOf(metric)
 	for _, repeat := range repeats {
 		value := repeat.Metrics[metric]
 		if value <= 0 {
 			continue
 		}
-		logs, runs, last = append(logs, math.Log(value)), append(runs, repeat.Run), repeat
+		if last == nil || repeat.Run != last.Run {
+			s.runs++
+		}
+		logs, last = append(logs, math.Log(value)), repeat
 		if step := repeat.Details[metric].Resolution; step > 0 {
 			s.rounding = max(s.rounding, -math.Log1p(-min(step/value/2, 0.5)))
 		}
@@ -44,8 +45,6 @@ func sampleOf(repeats []*schema.Repeat, metric string) sample {
 		}
 	}
 	s.setMoments(logs)
-	slices.Sort(runs)
-	s.runs = len(slices.Compact(runs))
 	if s.n == 1 && last.Details[metric].Deviation > 0 {
 		// A deviation takes at least two executions, though the source may not say how many.
 		s.n = max(last.Executions, 2)
@@ -60,23 +59,25 @@ type pass struct {
 	round int
 }
 
-// logsByPass returns the mean logarithm of a metric in each pass.
-func logsByPass(repeats []*schema.Repeat, metric string, byRun bool) map[pass]float64 {
-	logs := make(map[pass][]float64, len(repeats))
-	for _, repeat := range repeats {
-		if value := repeat.Metrics[metric]; value > 0 {
-			key := pass{repeat.Run, repeat.Round}
-			if byRun {
-				key.round = 0
-			}
-			logs[key] = append(logs[key], math.Log(value))
+// logsByPass returns the passes in order, and the mean logarithm of a metric in each.
+func (m *measured) logsByPass(metric string, byRun bool) (passes []pass, logs []float64) {
+	passes, logs = make([]pass, 0, len(m.kept)), make([]float64, 0, len(m.kept))
+	count := 0.0
+	for _, repeat := range m.kept {
+		value, current := repeat.Metrics[metric], pass{repeat.Run, repeat.Round}
+		if byRun {
+			current.round = 0
+		}
+		switch last := len(passes) - 1; {
+		case value <= 0:
+		case last < 0 || passes[last] != current:
+			passes, logs, count = append(passes, current), append(logs, math.Log(value)), 1
+		default:
+			count++
+			logs[last] += (math.Log(value) - logs[last]) / count
 		}
 	}
-	means := make(map[pass]float64, len(logs))
-	for key, values := range logs {
-		means[key], _ = sortedMean(values)
-	}
-	return means
+	return passes, logs
 }
 
 func (t *trial) hasRounds() bool { return t.before.runs < t.before.n || t.after.runs < t.after.n }
@@ -88,8 +89,10 @@ const minRunDegrees = 2
 // a run's rounds share its luck, and would pose as more evidence than they are.
 func (t *trial) preferRuns() {
 	if t.byRun = t.hasRounds() && t.tested() && t.before.runs+t.after.runs-2 >= minRunDegrees; t.byRun {
-		t.before.setMoments(slices.Collect(maps.Values(logsByPass(t.pair.baseline.kept, t.Metric, true))))
-		t.after.setMoments(slices.Collect(maps.Values(logsByPass(t.pair.candidate.kept, t.Metric, true))))
+		_, before := t.pair.baseline.logsByPass(t.Metric, true)
+		_, after := t.pair.candidate.logsByPass(t.Metric, true)
+		t.before.setMoments(before)
+		t.after.setMoments(after)
 	}
 }
 

@@ -1,10 +1,13 @@
 package compare
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/tokgate/tokgate/internal/parallel"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -27,7 +30,7 @@ type measured struct {
 	metrics     []string
 	throughputs []string
 	tools       []string
-	// kept leaves out the repeats that failed outright, and the outlier.
+	// kept leaves out the repeats that failed outright, and the outlier. It is in order of run and round.
 	kept    []*schema.Repeat
 	outlier *schema.Repeat
 	// fault says why the first of the failed repeats failed.
@@ -42,10 +45,10 @@ func newSide(name string, results *schema.Results) *side {
 		tools[run.ID] = schema.Fold(run.Context[schema.ContextTool])
 	}
 	labels := make([]schema.Labels, len(results.Points))
-	for i := range results.Points {
-		s.points = append(s.points, measure(&results.Points[i], tools))
-		labels[i] = results.Points[i].Labels
-	}
+	s.points = make([]*measured, len(results.Points))
+	parallel.For(len(s.points), func(i int) {
+		s.points[i], labels[i] = measure(&results.Points[i], tools), results.Points[i].Labels
+	})
 	s.shared = schema.Shared(labels...)
 	for _, name := range results.LabelNames() {
 		if _, constant := s.shared[name]; !constant {
@@ -76,12 +79,13 @@ func measure(point *schema.Point, tools map[string]string) *measured {
 		}
 	}
 	slices.Sort(m.tools)
+	slices.SortFunc(m.kept, func(a, b *schema.Repeat) int { return cmp.Or(strings.Compare(a.Run, b.Run), a.Round-b.Round) })
 	return m
 }
 
 // setAsideOutlier removes at most one repeat, and only where two others outvote it.
 func (m *measured) setAsideOutlier() {
-	if len(m.throughputs) == 0 || m.outlier != nil {
+	if len(m.throughputs) == 0 || m.outlier != nil || len(m.kept) < 3 {
 		return
 	}
 	metric := m.throughputs[0]

@@ -1,10 +1,12 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/tokgate/tokgate/internal/parallel"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -44,35 +46,40 @@ func (t *trial) allowance(share float64) float64 {
 
 // makeRows gives each pair a trial for every metric that can get better or worse.
 func (c *comparison) makeRows() error {
-	shared := false
 	for _, p := range c.pairs {
-		if !p.matched() {
-			c.addUnmatched(p)
-			continue
-		}
-		if c.pairing == nil {
+		if p.matched() && c.pairing == nil {
 			p.baseline.setAsideOutlier()
 			p.candidate.setAsideOutlier()
 		}
-		p.checkWork()
-		defaults := gatedByDefault(p.baseline)
-		metrics := p.baseline.metrics
-		if !slices.Equal(metrics, p.candidate.metrics) {
-			metrics = slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(metrics, p.candidate.metrics)), schema.CompareMetrics))
-		}
-		for _, metric := range metrics {
-			if t := c.newTrial(p, metric, defaults); t.better != 0 && c.fill(t) {
-				c.rows = append(c.rows, t)
-				shared = shared || (t.Verdict != Missing && t.Verdict != New)
-			}
-		}
-		shared = shared || p.candidate.failed > 0
 	}
+	trials := make([][]*trial, len(c.pairs))
+	parallel.For(len(c.pairs), func(i int) { trials[i] = c.trialsOf(c.pairs[i]) })
+	c.rows = slices.Concat(trials...)
+	shared := slices.ContainsFunc(c.rows, func(t *trial) bool { return t.Verdict != Missing && t.Verdict != New }) ||
+		slices.ContainsFunc(c.pairs, func(p *pair) bool { return p.matched() && p.candidate.failed > 0 })
 	if first := slices.IndexFunc(c.pairs, (*pair).matched); first >= 0 && !shared {
 		return fmt.Errorf("%w: the baseline measures %s, but the candidate %s", ErrNothingInCommon,
 			schema.Abridge(c.pairs[first].baseline.metrics), schema.Abridge(c.pairs[first].candidate.metrics))
 	}
 	return nil
+}
+
+func (c *comparison) trialsOf(p *pair) []*trial {
+	if !p.matched() {
+		return c.unmatchedTrials(p)
+	}
+	p.checkWork()
+	defaults, metrics := gatedByDefault(p.baseline), p.baseline.metrics
+	if !slices.Equal(metrics, p.candidate.metrics) {
+		metrics = slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(metrics, p.candidate.metrics)), schema.CompareMetrics))
+	}
+	trials := make([]*trial, 0, len(metrics))
+	for _, metric := range metrics {
+		if t := c.newTrial(p, metric, defaults); t.better != 0 && c.fill(t) {
+			trials = append(trials, t)
+		}
+	}
+	return trials
 }
 
 func (c *comparison) newTrial(p *pair, metric string, defaults []string) *trial {
@@ -84,24 +91,22 @@ func (c *comparison) newTrial(p *pair, metric string, defaults []string) *trial 
 	}
 }
 
-// addUnmatched gives a point that only one side has a row for each gated metric but the error rate.
-func (c *comparison) addUnmatched(p *pair) {
+// unmatchedTrials gives a point that only one side has a row for each gated metric but the error rate.
+func (c *comparison) unmatchedTrials(p *pair) (trials []*trial) {
 	if c.Study {
-		return
+		return nil
 	}
-	point := p.baseline
-	if point == nil {
-		point = p.candidate
-	}
-	defaults, first := gatedByDefault(point), len(c.rows)
+	point := cmp.Or(p.baseline, p.candidate)
+	defaults := gatedByDefault(point)
 	for i, metric := range point.metrics {
 		t := c.newTrial(p, metric, defaults)
 		// Even a point with nothing gated must not vanish in silence.
-		if lastChance := i == len(point.metrics)-1 && len(c.rows) == first; lastChance || (t.Gated && metric != schema.ErrorRate) {
+		if lastChance := i == len(point.metrics)-1 && trials == nil; lastChance || (t.Gated && metric != schema.ErrorRate) {
 			t.oneSided(point)
-			c.rows = append(c.rows, t)
+			trials = append(trials, t)
 		}
 	}
+	return trials
 }
 
 // oneSided makes the row of a metric that only the given point has.

@@ -134,14 +134,26 @@ func (p *Point) Values(metric string) []float64 {
 func (p *Point) Metrics() []string {
 	var names []string
 	for i := range p.Repeats {
-		for name := range p.Repeats[i].Metrics {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+		names = withMetrics(names, p.Repeats[i].Metrics)
+	}
+	return names
+}
+
+// withMetrics adds to ordered names those that they lack. Most repeats bring
+// none, and looking names up is cheaper than ranging over a map.
+func withMetrics(names []string, metrics map[string]float64) []string {
+	known := 0
+	for _, name := range names {
+		if _, ok := metrics[name]; ok {
+			known++
 		}
 	}
+	if known == len(metrics) {
+		return names
+	}
+	names = slices.AppendSeq(slices.Grow(names, len(metrics)), maps.Keys(metrics))
 	slices.SortFunc(names, CompareMetrics)
-	return names
+	return slices.Compact(names)
 }
 
 // Metrics lists what any point measured, in the catalogue's order.

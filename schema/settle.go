@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -53,23 +54,17 @@ func (r *Repeat) Settle() error {
 	if err := r.checkCounts(); err != nil {
 		return err
 	}
-	zeros, latencies := 0, 0
+	dropped := false
 	for name, value := range r.Metrics {
-		family, _ := SplitMetric(name)
-		if math.IsNaN(value) || value < 0 || value > largestValue || (name == ErrorRate && value > 1) {
+		if math.IsNaN(value) || value < 0 || value > largestValue || (value > 1 && name == ErrorRate) {
 			return fmt.Errorf("%s cannot be %v", name, value)
 		}
-		if !strings.HasSuffix(family, "_ms") || family == ScheduleDelay || family == ServerQueue {
-			continue
-		}
-		if value > 0 {
-			latencies++
-		} else {
-			zeros++
+		if value == 0 && isLatency(name) {
+			dropped = true
 			delete(r.Metrics, name)
 		}
 	}
-	if zeros > 0 && latencies == 0 && r.Fault == "" {
+	if dropped && r.Fault == "" && !slices.ContainsFunc(slices.Collect(maps.Keys(r.Metrics)), isLatency) {
 		r.Fault = "every latency is 0"
 	}
 	if r.Metrics == nil {
@@ -82,6 +77,12 @@ func (r *Repeat) Settle() error {
 		return errors.New("a repeat has no metrics")
 	}
 	return nil
+}
+
+// isLatency leaves out the waits that can really be zero.
+func isLatency(name string) bool {
+	family, _ := SplitMetric(name)
+	return strings.HasSuffix(family, "_ms") && family != ScheduleDelay && family != ServerQueue
 }
 
 func (r *Repeat) checkCounts() error {
