@@ -33,6 +33,9 @@ func Decode(r io.Reader) (*Result, error) {
 		if !slices.Contains(verdicts, row.Verdict) || !slices.Contains([]Noise{"", Measured, FromHistory, Assumed}, row.Noise) {
 			return nil, fmt.Errorf("row %d has an unknown verdict or kind of noise; a newer tokgate may have written it", i+1)
 		}
+		if (row.Low == nil) != (row.High == nil) || (row.Low != nil && row.Change == nil) {
+			return nil, fmt.Errorf("row %d has one bound alone, or bounds with no change", i+1)
+		}
 	}
 	if want := outcome(&result); result.Verdict != want {
 		return nil, fmt.Errorf("its verdict is %.20q, but its rows say %q", result.Verdict, want)

@@ -99,6 +99,7 @@ func FuzzComment(f *testing.F) {
 		f.Add(data.Bytes())
 	}
 	f.Add([]byte(`{"verdict":"inconclusive","candidates":[{}],"study":true,"sensitivity":{},"rows":[{"verdict":"ok","gated":true,"change":1e308,"low":0}]}`))
+	f.Add([]byte(`{"verdict":"inconclusive","candidates":[{}],"study":true,"sensitivity":{},"rows":[{"verdict":"ok","gated":true,"change":1e308}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if result, err := compare.Decode(bytes.NewReader(data)); err == nil {
 			checkInert(t, result)
