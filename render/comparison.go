@@ -245,7 +245,17 @@ func (v *comparisonView) ungated() Section {
 	}
 	rows := v.selectRows(func(row *compare.Row) bool { return !row.Gated && row.Verdict == compare.Regression })
 	slices.SortStableFunc(rows, func(a, b *compare.Row) int { return cmp.Compare(rowGain(a), rowGain(b)) })
-	return Section{Title: "Worse, but not gated", Blocks: v.firstRows(rows, mostUngatedRows)}
+	// The worst row of each family says more than five statistics of one.
+	var worst, rest []*compare.Row
+	told := map[string]bool{}
+	for _, row := range rows {
+		if family, _ := schema.SplitMetric(row.Metric); told[family] {
+			rest = append(rest, row)
+		} else {
+			worst, told[family] = append(worst, row), true
+		}
+	}
+	return Section{Title: "Worse, but not gated", Blocks: v.firstRows(append(worst, rest...), min(len(worst), mostUngatedRows))}
 }
 
 func (v *comparisonView) waivers() Table {

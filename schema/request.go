@@ -121,6 +121,10 @@ func (r *Repeat) AddDistribution(family string, values []float64) {
 func (r *Repeat) addStatistics(family string, count int, mean float64, at func(rank int) float64) {
 	set := func(statistic string, value float64) {
 		name := family + "." + statistic
+		if value == 0 {
+			// A reader could not tell it from the zero that tools write for "no data".
+			return
+		}
 		r.Metrics[name] = value
 		if count != r.Succeeded || family == ITL {
 			if r.Details == nil {
