@@ -37,7 +37,7 @@ func By(results *schema.Results, split Split, options Options) (*Result, error) 
 	}
 	c := &comparison{Options: options, by: label}
 	if lacking := results.Filter(func(labels schema.Labels) bool { return labels[label] == "" }); len(lacking.Points) > 0 {
-		c.notes = append(c.notes, schema.Finding{Kind: "left-out", Labels: newSide("", lacking).shared,
+		c.notes = append(c.notes, schema.Finding{Kind: "left-out", Labels: newSide("", lacking, nil).shared,
 			Message: fmt.Sprintf("Left out: %s with no %s label.", schema.Count(len(lacking.Points), "point"), label)})
 	}
 	c.setSides(names, sides)

@@ -61,12 +61,12 @@ type comparison struct {
 func (c *comparison) setSides(names []string, sides []*schema.Results) {
 	sides = schema.GroupByWork(sides...)
 	c.quantiles = quantileCache{}
-	c.baseline = newSide(names[0], sides[0])
-	for i := 1; i < len(sides); i++ {
-		c.candidates = append(c.candidates, newSide(names[i], sides[i]))
-	}
-	if len(c.candidates) == 1 && c.by == "" {
+	if c.by == "" {
 		c.pairing = sharedPairing(sides[0], sides[1])
+	}
+	c.baseline = newSide(names[0], sides[0], c.pairing)
+	for i := 1; i < len(sides); i++ {
+		c.candidates = append(c.candidates, newSide(names[i], sides[i], c.pairing))
 	}
 }
 
@@ -189,7 +189,7 @@ func rowsOf(trials []*trial) []Row {
 
 func outcome(result *Result) Outcome {
 	failed, open := len(result.Faults) > 0, result.Study || result.Judged == 0
-	for _, rows := range [][]Row{result.Rows, result.Overall, result.Limits} {
+	for _, rows := range [...][]Row{result.Rows, result.Overall, result.Limits} {
 		for i := range rows {
 			failed = failed || rows[i].Fails
 			open = open || (rows[i].Gated && rows[i].Verdict == Inconclusive && rows[i].Waiver == "")

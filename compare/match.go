@@ -70,7 +70,7 @@ func (m *matcher) identifies(name string) bool {
 func isFirmLoad(name string) bool { return name == schema.Concurrency || name == schema.Rate }
 
 func (m *matcher) key(keep func(name string) bool) func(*measured) string {
-	return func(point *measured) string { return point.Labels.Only(keep).Key() }
+	return func(point *measured) string { return point.Labels.KeyOf(keep) }
 }
 
 func (m *matcher) leftovers(s *side) []*measured {
@@ -123,7 +123,7 @@ func (m *matcher) pairVersions(baseline, candidate []*measured) {
 	exact := map[*measured]bool{}
 	if len(baseline) > 1 || len(candidate) > 1 {
 		versions := func(point *measured) string {
-			return point.Labels.Only(schema.IsVersion).Key() + schema.Labels(point.Definitions).Key()
+			return point.Labels.KeyOf(schema.IsVersion) + schema.Labels(point.Definitions).Key()
 		}
 		join(baseline, candidate, versions, func(baseline, candidate []*measured) {
 			m.pairAll(baseline, candidate)

@@ -24,8 +24,7 @@ func (c *comparison) makeOverall() {
 		}
 	}
 	groups := groupBy(members, func(t *trial) string {
-		subject := t.Labels.Only(func(name string) bool { return !schema.IsLoad(name) || name == c.by })
-		return subject.Key() + t.Against.Key() + t.Metric
+		return t.Labels.KeyOf(func(name string) bool { return !schema.IsLoad(name) || name == c.by }) + t.Against.Key() + t.Metric
 	})
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		if group := groups[key]; len(group) > 1 {

@@ -38,7 +38,8 @@ type measured struct {
 	failed int
 }
 
-func newSide(name string, results *schema.Results) *side {
+// newSide sets no outlier aside in a live A/B test, where the other side shared its bad luck.
+func newSide(name string, results *schema.Results, pairing *schema.Pairing) *side {
 	s := &side{Results: results, name: name, varies: map[string]bool{}}
 	tools := make(map[string]string, len(results.Runs))
 	for _, run := range results.Runs {
@@ -47,7 +48,9 @@ func newSide(name string, results *schema.Results) *side {
 	labels := make([]schema.Labels, len(results.Points))
 	s.points = make([]*measured, len(results.Points))
 	parallel.For(len(s.points), func(i int) {
-		s.points[i], labels[i] = measure(&results.Points[i], tools), results.Points[i].Labels
+		if s.points[i], labels[i] = measure(&results.Points[i], tools), results.Points[i].Labels; pairing == nil {
+			s.points[i].setAsideOutlier()
+		}
 	})
 	s.shared = schema.Shared(labels...)
 	for _, name := range results.LabelNames() {
@@ -85,7 +88,7 @@ func measure(point *schema.Point, tools map[string]string) *measured {
 
 // setAsideOutlier removes at most one repeat, and only where two others outvote it.
 func (m *measured) setAsideOutlier() {
-	if len(m.throughputs) == 0 || m.outlier != nil || len(m.kept) < 3 {
+	if len(m.throughputs) == 0 {
 		return
 	}
 	metric := m.throughputs[0]

@@ -46,12 +46,6 @@ func (t *trial) allowance(share float64) float64 {
 
 // makeRows gives each pair a trial for every metric that can get better or worse.
 func (c *comparison) makeRows() error {
-	for _, p := range c.pairs {
-		if p.matched() && c.pairing == nil {
-			p.baseline.setAsideOutlier()
-			p.candidate.setAsideOutlier()
-		}
-	}
 	trials := make([][]*trial, len(c.pairs))
 	parallel.For(len(c.pairs), func(i int) { trials[i] = c.trialsOf(c.pairs[i]) })
 	c.rows = slices.Concat(trials...)

@@ -134,10 +134,10 @@ func (q quantileCache) at(p, degrees float64) float64 {
 
 // holm marks the trials whose changes are significant, either way, with a chance of alpha of any false mark.
 func holm(trials []*trial, alpha float64) {
-	trials = slices.Clone(trials)
 	for _, way := range [...]schema.Direction{-1, 1} {
-		slices.SortFunc(trials, func(a, b *trial) int { return cmp.Compare(a.p(way), b.p(way)) })
-		for i, t := range trials {
+		hopeful := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.p(way) > alpha })
+		slices.SortFunc(hopeful, func(a, b *trial) int { return cmp.Compare(a.p(way), b.p(way)) })
+		for i, t := range hopeful {
 			if t.p(way) > min(alpha/float64(len(trials)-i), t.ownLevel()) {
 				break
 			}

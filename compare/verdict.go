@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tokgate/tokgate/internal/parallel"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -44,11 +45,11 @@ func (c *comparison) decide() {
 	} else {
 		holm(c.overall, overallAlpha)
 	}
-	for _, t := range c.rows {
-		if t.Verdict != Missing && t.Verdict != New {
+	parallel.For(len(c.rows), func(i int) {
+		if t := c.rows[i]; t.Verdict != Missing && t.Verdict != New {
 			c.decideRow(t)
 		}
-	}
+	})
 	for _, t := range c.overall {
 		t.Verdict = t.byEvidence(t.allowance(t.Threshold))
 	}

@@ -85,12 +85,17 @@ func labelRank(name string) int {
 }
 
 // Key is equal for two sets of labels exactly when they identify the same point.
-func (l Labels) Key() string {
+func (l Labels) Key() string { return l.KeyOf(func(string) bool { return true }) }
+
+// KeyOf is the Key of the labels whose names keep accepts.
+func (l Labels) KeyOf(keep func(name string) bool) string {
 	var nameSpace [16]string
 	var keySpace [256]byte
 	names, key := nameSpace[:0], keySpace[:0]
 	for name := range l {
-		names = append(names, name)
+		if keep(name) {
+			names = append(names, name)
+		}
 	}
 	slices.Sort(names)
 	for _, name := range names {
@@ -114,7 +119,7 @@ func Same(name, a, b string) bool { return a == b || foldLabel(name, a) == foldL
 // Fold returns the form in which label values compare: trimmed, lower case, numbers as numbers.
 func Fold(value string) string {
 	value = strings.TrimSpace(value)
-	if value != "" && value[0] != '0' && strings.Trim(value, "0123456789") == "" {
+	if value != "" && value[0] != '0' && !strings.ContainsFunc(value, func(r rune) bool { return r < '0' || r > '9' }) {
 		return value
 	}
 	if number, ok := ParseNumber(value); ok && math.Abs(number) < 1<<53 {
@@ -126,7 +131,7 @@ func Fold(value string) string {
 // ParseNumber reads a label's value as a finite number, if it is one.
 func ParseNumber(value string) (float64, bool) {
 	value = strings.TrimPrefix(strings.TrimSpace(value), measuredMark)
-	if value == "" || strings.Trim(value, "0123456789.+-") != "" {
+	if value == "" || strings.ContainsFunc(value, func(r rune) bool { return (r < '0' || r > '9') && r != '.' && r != '+' && r != '-' }) {
 		return 0, false
 	}
 	number, err := strconv.ParseFloat(value, 64)

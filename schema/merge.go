@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync/atomic"
+
+	"github.com/tokgate/tokgate/internal/parallel"
 )
 
 // Merge pools the points that have the same labels. A repeat given twice counts
@@ -13,8 +16,7 @@ import (
 func Merge(parts ...*Results) (merged *Results, duplicates int) {
 	merged = &Results{}
 	runs := map[string]bool{}
-	places := map[string]int{}
-	seen := map[fingerprint]map[string]float64{}
+	var points []*Point
 	for _, part := range parts {
 		for _, run := range part.Runs {
 			if !runs[run.ID] {
@@ -22,64 +24,91 @@ func Merge(parts ...*Results) (merged *Results, duplicates int) {
 				merged.Runs = append(merged.Runs, run)
 			}
 		}
-		for _, point := range part.Points {
-			key := point.Labels.Key() + Labels(point.Definitions).Key()
-			place, known := places[key]
-			if !known {
-				places[key] = len(merged.Points)
-				point.Repeats = slices.Clip(point.Repeats)
-				merged.Points = append(merged.Points, point)
-				continue
-			}
-			pooled := &merged.Points[place]
-			fresh := withoutDuplicates(place, pooled.Repeats, point.Repeats, seen)
-			duplicates += len(point.Repeats) - len(fresh)
-			pooled.Repeats = append(pooled.Repeats, fresh...)
+		for i := range part.Points {
+			points = append(points, &part.Points[i])
 		}
 	}
-	return merged, duplicates
+	keys := make([]string, len(points))
+	parallel.For(len(points), func(i int) { keys[i] = points[i].Labels.Key() + Labels(points[i].Definitions).Key() })
+	var groups [][]*Point
+	places := map[string]int{}
+	for i, point := range points {
+		place, known := places[keys[i]]
+		if !known {
+			place, places[keys[i]], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[place] = append(groups[place], point)
+	}
+	var dropped atomic.Int64
+	merged.Points = make([]Point, len(groups))
+	parallel.For(len(groups), func(i int) {
+		var n int
+		if merged.Points[i], n = pool(groups[i]); n > 0 {
+			dropped.Add(int64(n))
+		}
+	})
+	return merged, int(dropped.Load())
 }
 
-// A fingerprint tells one execution of a point from another.
-type fingerprint struct {
-	point   int
+// pool joins points of equal labels. Equal repeats within one of them are all kept: their source meant them.
+func pool(points []*Point) (pooled Point, duplicates int) {
+	if pooled = *points[0]; len(points) == 1 {
+		return pooled, 0
+	}
+	var space [16]uint64
+	figures := space[:0]
+	for _, point := range points {
+		for i := range point.Repeats {
+			figures = append(figures, figuresOf(&point.Repeats[i]))
+		}
+	}
+	total := len(figures)
+	slices.Sort(figures)
+	allDiffer := len(slices.Compact(figures)) == total
+
+	pooled.Repeats = make([]Repeat, 0, total)
+	seen := map[execution]map[string]float64{}
+	for _, point := range points {
+		first := len(pooled.Repeats)
+		for _, repeat := range point.Repeats {
+			if allDiffer || !repeat.isAmong(seen) {
+				pooled.Repeats = append(pooled.Repeats, repeat)
+			}
+		}
+		for i := first; !allDiffer && i < len(pooled.Repeats); i++ {
+			seen[executionOf(&pooled.Repeats[i])] = pooled.Repeats[i].Metrics
+		}
+	}
+	return pooled, total - len(pooled.Repeats)
+}
+
+func (r *Repeat) isAmong(seen map[execution]map[string]float64) bool {
+	metrics, ok := seen[executionOf(r)]
+	return ok && maps.Equal(metrics, r.Metrics)
+}
+
+// figuresOf is a cheap digest of a repeat's values.
+func figuresOf(repeat *Repeat) (digest uint64) {
+	for _, value := range repeat.Metrics {
+		digest += math.Float64bits(value)
+	}
+	return digest
+}
+
+// An execution tells one repeat of a point from another.
+type execution struct {
 	run     string
 	round   int
 	figures uint64
 }
 
-// withoutDuplicates returns the arriving repeats that are not yet pooled, and notes them in seen.
-func withoutDuplicates(point int, pooled, arriving []Repeat, seen map[fingerprint]map[string]float64) []Repeat {
-	if indexed := (fingerprint{point: point, round: -1}); seen[indexed] == nil {
-		seen[indexed] = map[string]float64{}
-		for i := range pooled {
-			seen[fingerprintOf(point, &pooled[i])] = pooled[i].Metrics
-		}
-	}
-	var fresh []Repeat
-	for i := range arriving {
-		if metrics, ok := seen[fingerprintOf(point, &arriving[i])]; !ok || !maps.Equal(metrics, arriving[i].Metrics) {
-			fresh = append(fresh, arriving[i])
-		}
-	}
-	for i := range fresh {
-		seen[fingerprintOf(point, &fresh[i])] = fresh[i].Metrics
-	}
-	return fresh
-}
-
-// fingerprintOf leaves out the run where the figures are too exact to have come about twice.
-func fingerprintOf(point int, repeat *Repeat) fingerprint {
+// executionOf leaves out the run where the figures are too exact to have come about twice.
+func executionOf(repeat *Repeat) execution {
 	const exactLength = len("1.234567890e+00")
-	var digits [32]byte
-	mark, exact := fingerprint{point: point}, false
 	for name, value := range repeat.Metrics {
-		mark.figures += math.Float64bits(value)
-		exact = exact || (name != ErrorRate && repeat.Details[name].Resolution == 0 &&
-			len(strconv.AppendFloat(digits[:0], value, 'e', -1, 64)) >= exactLength)
+		if name != ErrorRate && repeat.Details[name].Resolution == 0 && len(strconv.FormatFloat(value, 'e', -1, 64)) >= exactLength {
+			return execution{figures: figuresOf(repeat)}
+		}
 	}
-	if !exact {
-		mark.run, mark.round = repeat.Run, repeat.Round
-	}
-	return mark
+	return execution{repeat.Run, repeat.Round, figuresOf(repeat)}
 }

@@ -27,14 +27,26 @@ type Stored struct {
 	Points  []Point `json:"points"`
 }
 
+// lean is Stored as it is decoded. The decoder leaves room to spare in every
+// slice, which is cheap for pointers and dear for repeats.
+type lean struct {
+	Version int   `json:"tokgate"`
+	Runs    []Run `json:"runs"`
+	Points  []struct {
+		Labels      Labels            `json:"labels"`
+		Definitions map[string]string `json:"definitions"`
+		Repeats     []*Repeat         `json:"repeats"`
+	} `json:"points"`
+}
+
 // Decode reads and settles one document in the stored format, ignoring unknown fields.
 // An error in its syntax or types wraps that of encoding/json, which has the offset.
 func Decode(data []byte) (*Results, error) {
-	var stored Stored
+	var stored lean
 	err := json.Unmarshal(data, &stored)
 	if err != nil {
 		// The standard decoder is slower, but places an error exactly and reads on to the version.
-		stored = Stored{}
+		stored = lean{}
 		err = stdjson.Unmarshal(data, &stored)
 	}
 	switch {
@@ -46,7 +58,16 @@ func Decode(data []byte) (*Results, error) {
 	case stored.Version < 1:
 		return nil, errors.New(`not a tokgate file: "tokgate" does not give a format version`)
 	}
-	results := &Results{Runs: stored.Runs, Points: stored.Points}
+	results := &Results{Runs: stored.Runs, Points: make([]Point, len(stored.Points))}
+	for i, point := range stored.Points {
+		repeats := make([]Repeat, len(point.Repeats))
+		for j, repeat := range point.Repeats {
+			if repeat != nil {
+				repeats[j] = *repeat
+			}
+		}
+		results.Points[i] = Point{point.Labels, point.Definitions, repeats}
+	}
 	if err := results.Settle(); err != nil {
 		return nil, err
 	}

@@ -32,10 +32,9 @@ func GroupByWork(sides ...*Results) []*Results {
 func withoutMeasuredLengths(side *Results) *Results {
 	bare := &Results{Runs: side.Runs, Points: slices.Clone(side.Points)}
 	changed := false
+	lengths := map[string]func(*Repeat) float64{InputTokens: (*Repeat).MeanInputTokens, OutputTokens: (*Repeat).MeanOutputTokens}
 	for i, point := range bare.Points {
-		for name, length := range map[string]func(*Repeat) float64{
-			InputTokens: (*Repeat).MeanInputTokens, OutputTokens: (*Repeat).MeanOutputTokens,
-		} {
+		for name, length := range lengths {
 			if IsMeasured(point.Labels[name]) && len(lengthsOf(&point, length)) > 0 {
 				bare.Points[i].Labels, changed = bare.Points[i].Labels.Without(name), true
 			}
@@ -102,7 +101,7 @@ func groupByLength(sides []*Results, label string, length func(*Repeat) float64)
 		if label == InputTokens {
 			return ""
 		}
-		return labels.Only(IsLoad).Key()
+		return labels.KeyOf(IsLoad)
 	}
 	lengths, needed := map[string][]float64{}, map[string]bool{}
 	stated := map[float64]bool{}
