@@ -22,11 +22,7 @@ func Comparison(result *compare.Result) *Document {
 	document := view.summary(mostRowsInLead)
 	document.Sections = slices.Concat(
 		[]Section{{Title: "Changes", Blocks: view.forests()}}, document.Sections,
-		[]Section{
-			{Title: "Both sides against load", Appendix: true, Blocks: view.curves()},
-			{Title: "All rows", Appendix: true, Blocks: []Block{view.table(view.rows)}},
-			{Title: "Method", Appendix: true, Blocks: view.method()},
-		})
+		[]Section{{Title: "Both sides against load", Appendix: true, Blocks: view.curves()}}, view.appendices())
 	document.Files = []File{
 		{Name: ComparisonFile, Title: "The comparison as JSON", Write: result.Encode},
 	}
@@ -37,6 +33,26 @@ func Comparison(result *compare.Result) *Document {
 		document.Files = append(document.Files, File{Name: "junit.xml", Title: "The gate as JUnit XML", Write: JUnit(result)})
 	}
 	return document
+}
+
+// ComparisonSummary is the part of Comparison that fits on a screen.
+func ComparisonSummary(result *compare.Result) *Document {
+	return newComparisonView(result).summary(mostRowsInLead)
+}
+
+// ComparisonTables is Comparison without the charts and files, which a stream cannot carry.
+func ComparisonTables(result *compare.Result) *Document {
+	view := newComparisonView(result)
+	document := view.summary(mostRowsInLead)
+	document.Sections = append(document.Sections, view.appendices()...)
+	return document
+}
+
+func (v *comparisonView) appendices() []Section {
+	return []Section{
+		{Title: "All rows", Appendix: true, Blocks: []Block{v.table(v.rows)}},
+		{Title: "Method", Appendix: true, Blocks: v.method()},
+	}
 }
 
 const (
@@ -222,7 +238,8 @@ func rowGain(row *compare.Row) float64 {
 	if row.Change == nil {
 		return 0
 	}
-	metric, _ := schema.Lookup(row.Metric)
+	family, _ := schema.SplitMetric(row.Metric)
+	metric, _ := schema.Lookup(family)
 	return float64(metric.Better) * *row.Change
 }
 
@@ -297,9 +314,4 @@ func (v *comparisonView) method() []Block {
 			"ok does not rule a regression out."),
 		definitions,
 	}
-}
-
-// ComparisonSummary is the part of Comparison that fits on a screen.
-func ComparisonSummary(result *compare.Result) *Document {
-	return newComparisonView(result).summary(mostRowsInLead)
 }

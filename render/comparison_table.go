@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/internal/parallel"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -17,7 +18,9 @@ func (v *comparisonView) table(rows []*compare.Row) Table {
 		table.Columns = append(table.Columns, labelTitle(name))
 	}
 	table.Columns = append(table.Columns, "against", "metric", "baseline", "candidate", "change", "95% bounds", "noise", "verdict", "note")
-	for _, row := range rows {
+	table.Rows = make([][]Cell, len(rows))
+	parallel.For(len(rows), func(i int) {
+		row := rows[i]
 		cells := make([]Cell, 0, len(table.Columns))
 		for _, name := range v.columns {
 			cells = append(cells, rowLabelCell(row, name))
@@ -26,10 +29,10 @@ func (v *comparisonView) table(rows []*compare.Row) Table {
 		if row.Points > 0 {
 			metric += ", over " + schema.Count(row.Points, "point")
 		}
-		table.Rows = append(table.Rows, append(cells,
+		table.Rows[i] = append(cells,
 			Text(row.Against.String()), Text(metric), rowValueCell(row.Metric, row.Baseline), rowValueCell(row.Metric, row.Candidate),
-			rowChangeCell(row), rowBoundsCell(row), Text(string(row.Noise)), v.verdictCell(row), Text(rowNote(row))))
-	}
+			rowChangeCell(row), rowBoundsCell(row), Text(string(row.Noise)), v.verdictCell(row), Text(rowNote(row)))
+	})
 	return withoutBlankColumns(table)
 }
 

@@ -152,11 +152,11 @@ func (o verdictOutput) print(cmd *cobra.Command, result *compare.Result) error {
 	case "junit":
 		return render.JUnit(result)(out)
 	case "markdown":
-		return render.Comparison(result).WriteMarkdown(out, render.MarkdownOptions{})
+		return render.ComparisonTables(result).WriteMarkdown(out, render.MarkdownOptions{})
 	}
 	options := textOptions(cmd)
 	if options.Unfold = o.unfold; o.unfold {
-		return render.Comparison(result).WriteText(out, options)
+		return render.ComparisonTables(result).WriteText(out, options)
 	}
 	return render.ComparisonSummary(result).WriteText(out, options)
 }
