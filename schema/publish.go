@@ -45,9 +45,10 @@ func (r *Results) Publish() *Results {
 
 // isPlace reports whether a label or context key names a machine or an address.
 func isPlace(name string) bool {
-	switch strings.TrimSuffix(name[strings.LastIndexByte(name, '_')+1:], "s") {
-	case "host", "hostname", "url", "addres", "ip", "node":
-		return name != "nodes" && name != "no_host" && !strings.HasSuffix(name, "_nodes")
+	switch name[strings.LastIndexByte(name, '_')+1:] {
+	case "host", "hosts", "hostname", "url", "urls", "address", "ip", "node":
+		// These two are a count of GPUs and a switch of llama.cpp's.
+		return !strings.HasSuffix(name, "per_node") && name != "no_host"
 	}
 	return false
 }
@@ -81,6 +82,9 @@ func (r *Results) publishedValues(scrub func(string) string) map[[2]string]strin
 	for label := range distinct {
 		clean := scrub(label[1])
 		switch {
+		case slices.Contains(subjectLabels, label[0]) && !strings.ContainsAny(label[1], `/\:`):
+			// A host is often named after its GPU or its engine, not the other way round.
+			clean = label[1]
 		case isPlace(label[0]) && !strings.HasPrefix(label[1], hostMask):
 			clean = hostMask
 		case startsPath(label[1]) || (label[0] == Model && strings.Count(label[1], "/") > 1):

@@ -10,8 +10,8 @@ import (
 
 func TestPublish(t *testing.T) {
 	results := &schema.Results{Runs: []schema.Run{{Context: map[string]string{
-		"host": "rack-7", "url": "http://10.0.0.5:8000/v1", "source": "results/monday/run.json", "branch": "feature/x",
-		"method":    `ran on rack-7 against https://llm.corp.example/v1 and 10.0.0.5:8000 with --model=/srv/models/q4.gguf, in tok/s and req/s`,
+		"host": "h100", "url": "http://10.0.0.5:8000/v1", "source": "results/monday/run.json", "branch": "feature/x",
+		"method":    `ran on h100 against https://llm.corp.example/v1 and 10.0.0.5:8000 with --model=/srv/models/q4.gguf, in tok/s and req/s`,
 		"tokenizer": `C:\Users\someone\tok`,
 	}}}}
 	for _, model := range []string{
@@ -19,7 +19,11 @@ func TestPublish(t *testing.T) {
 	} {
 		results.Points = append(results.Points, schema.Point{Labels: schema.Labels{"model": model, "node": "gpu-" + model[1:2]}})
 	}
+	results.Points[0].Labels["hardware"], results.Points[0].Labels["setup"] = "h100", "on h100"
 	published := results.Publish()
+	if labels := published.Points[0].Labels; labels["hardware"] != "h100" || labels["setup"] != "on (host)" {
+		t.Errorf("labels = %v", labels)
+	}
 	wantContext := map[string]string{
 		"source": "run.json", "branch": "feature/x", "tokenizer": "tok",
 		"method": "ran on (host) against (URL) and (URL) with --model=q4.gguf, in tok/s and req/s",

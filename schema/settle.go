@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// largestValue is far above any real figure, and keeps sums and squares finite.
-const largestValue = 1e18
+// These lie far beyond any real figure, and keep sums, squares and ratios finite.
+const smallestValue, largestValue = 1e-100, 1e18
 
 // Settle checks freshly read results and brings them to the form that the rest
 // of tokgate relies on. It is called once, after any parser.
@@ -56,7 +56,7 @@ func (r *Repeat) Settle() error {
 	}
 	dropped := false
 	for name, value := range r.Metrics {
-		if math.IsNaN(value) || value < 0 || value > largestValue || (value > 1 && name == ErrorRate) {
+		if math.IsNaN(value) || (value < smallestValue && value != 0) || value > largestValue || (value > 1 && name == ErrorRate) {
 			return fmt.Errorf("%s cannot be %v", name, value)
 		}
 		if value == 0 && isLatency(name) {

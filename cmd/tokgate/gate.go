@@ -62,11 +62,14 @@ func (o *gateOptions) policy(cfg *config.File) (compare.Options, error) {
 		values []string
 		apply  func(options *compare.Options, name, value string) error
 	}{
-		{"threshold", strings.Fields(o.threshold), setThreshold}, {"gate", o.gates, addGate}, {"noise", o.noise, addNoise},
+		{"threshold", []string{o.threshold}, setThreshold}, {"gate", o.gates, addGate}, {"noise", o.noise, addNoise},
 		{"limit", o.limit, addLimits},
 		{"allow", o.allow, func(options *compare.Options, _, what string) error { return options.Allow(what) }},
 	} {
 		for _, value := range flag.values {
+			if value == "" {
+				continue
+			}
 			name := "--" + flag.name + " " + value
 			if err := flag.apply(&options, name, value); err != nil {
 				return options, fmt.Errorf("%s: %w", name, err)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -80,6 +81,6 @@ func (o *inputOptions) loader(cmd *cobra.Command, cfg *config.File) (*ingest.Loa
 	for _, name := range o.ignored {
 		loader.Ignore = append(loader.Ignore, strings.ToLower(strings.TrimSpace(name)))
 	}
-	loader.Rules = append(rules, ingest.Rule{Options: given})
+	loader.Rules = slices.Concat(rules, []ingest.Rule{{Options: given}})
 	return loader, nil
 }
