@@ -75,3 +75,23 @@ func TestManualLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 }
+
+func TestManualPoliciesApplyToTheSamples(t *testing.T) {
+	programPath(t)
+	for page, text := range manual(t) {
+		for _, block := range fence.FindAllStringSubmatch(text, -1) {
+			if block[1] != "yaml" || !strings.HasPrefix(block[2], "gate:") {
+				continue
+			}
+			policy := filepath.Join(t.TempDir(), "tokgate.yaml")
+			if err := os.WriteFile(policy, []byte(block[2]), 0o644); err != nil {
+				t.Fatal(err)
+			}
+			command := exec.Command(filepath.Join(binaryFolder, "tokgate"), "compare", "baseline", "candidate", "--config", policy)
+			command.Dir, command.Env = "../testdata", []string{}
+			if output, _ := command.CombinedOutput(); command.ProcessState.ExitCode() > 1 {
+				t.Errorf("%s: %s", page, output)
+			}
+		}
+	}
+}
