@@ -44,8 +44,6 @@ func (o *historyOptions) baseline(cmd *cobra.Command, candidate *schema.Results)
 			"until then, --allow no-baseline writes the report without judging", err, o.dir)
 	case err != nil:
 		return nil, err
-	case baseline.Itself:
-		warn(cmd, "%s holds no run but the candidate's own, so it is compared with itself", o.dir)
 	case !baseline.AtMergeBase && o.mergeBase != "":
 		return nil, fmt.Errorf("%w: %s has no run of %s, or of a commit that git knows to be before it", history.ErrEmpty, o.dir, o.mergeBase)
 	case !baseline.AtMergeBase && query.Own != "":

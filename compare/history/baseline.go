@@ -1,6 +1,8 @@
 package history
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -35,8 +37,6 @@ type Baseline struct {
 	Results *schema.Results
 	// AtMergeBase says that the runs end at one of the query's ancestors.
 	AtMergeBase bool
-	// Itself says that the history had no run but the candidate's own.
-	Itself bool
 }
 
 // Baseline returns each point's recent runs since it last shifted or a change was
@@ -56,10 +56,8 @@ func (f *Folder) Baseline(candidate *schema.Results, query Query) (*Baseline, er
 			break
 		}
 	}
-	if others := without(entries, candidate); len(others) > 0 {
-		entries = others
-	} else {
-		baseline.Itself = true
+	if entries = without(entries, candidate); len(entries) == 0 {
+		return nil, fmt.Errorf("%w: %s holds no run but the candidate's own", ErrEmpty, f.dir)
 	}
 
 	var runs []*schema.Results
@@ -71,15 +69,15 @@ func (f *Folder) Baseline(candidate *schema.Results, query Query) (*Baseline, er
 		}
 		runs = append(older, runs...)
 		grouped := schema.GroupByWork(append(slices.Clone(runs), candidate)...)
-		tracks, enough := relevant(tracksOf(grouped[:len(runs)], query.Ignore), grouped[len(runs)], entries[start:], query.Ignore)
-		if start > 0 && (len(tracks) == 0 || (!enough && pointsIn(runs) < mostPointsRead)) {
-			continue
-		}
-		if len(tracks) == 0 {
+		wanted := identities(grouped[len(runs)], query.Ignore)
+		tracks, enough := relevant(joined(tracksOf(grouped[:len(runs)], query.Ignore), runs, wanted), wanted, entries[start:])
+		switch {
+		case len(tracks) == 0 && !mayHold(entries[:start], wanted, query.Ignore):
 			return nil, fmt.Errorf("%w: no earlier run in %s has any of the candidate's points", ErrEmpty, f.dir)
+		case len(tracks) > 0 && (enough || start == 0 || pointsIn(runs) >= mostPointsRead):
+			baseline.Results = pool(tracks, runs, query.Ignore)
+			return baseline, nil
 		}
-		baseline.Results = pool(tracks, runs, query.Ignore)
-		return baseline, nil
 	}
 }
 
@@ -112,8 +110,42 @@ func pointsIn(runs []*schema.Results) (points int) {
 	return points
 }
 
+func identities(results *schema.Results, ignored []string) []schema.Labels {
+	labels := make([]schema.Labels, len(results.Points))
+	for i, point := range results.Points {
+		labels[i] = identity(point.Labels, ignored)
+	}
+	return labels
+}
+
+// mayHold looks only at the labels in the files, which is several times as quick as
+// decoding them. It is true of whatever it cannot read, so that decoding has the last word.
+func mayHold(entries []entry, wanted []schema.Labels, ignored []string) bool {
+	seen := map[string]bool{}
+	for _, e := range slices.Backward(entries) {
+		data, err := e.contents()
+		if err != nil {
+			return true
+		}
+		for _, rest := range bytes.Split(data, []byte(`"labels":`))[1:] {
+			object := rest[:bytes.IndexByte(rest, '}')+1]
+			if seen[string(object)] {
+				continue
+			}
+			seen[string(object)] = true
+			var labels schema.Labels
+			if json.Unmarshal(object, &labels) != nil || slices.ContainsFunc(wanted, func(other schema.Labels) bool {
+				return likeness(labels, other) > 0 && statedLoad(labels.Without(ignored...)) == statedLoad(other)
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // relevant picks the tracks for a baseline, and reports whether older runs could add nothing to them.
-func relevant(tracks []*track, candidate *schema.Results, entries []entry, ignored []string) (picked []*track, enough bool) {
+func relevant(tracks []*track, wanted []schema.Labels, entries []entry) (picked []*track, enough bool) {
 	lastRun := func(t *track) int { return t.visits[len(t.visits)-1].run }
 	byLoad := map[string][]*track{}
 	for _, t := range tracks {
@@ -122,8 +154,7 @@ func relevant(tracks []*track, candidate *schema.Results, entries []entry, ignor
 	}
 	anchors := map[int]bool{}
 	enough = true
-	for _, point := range candidate.Points {
-		labels := identity(point.Labels, ignored)
+	for _, labels := range wanted {
 		var best *track
 		bestLikeness := 0
 		for _, t := range byLoad[statedLoad(labels)] {
@@ -152,18 +183,20 @@ func statedLoad(labels schema.Labels) string {
 }
 
 // likeness is 0 for labels that state different things, and otherwise grows with those that agree.
+// Of two that agree in as many, the one that states nothing more is the more alike.
 func likeness(a, b schema.Labels) int {
-	agreeing := 1
+	agreeing, exact := 0, 1
 	for name, value := range a {
 		switch other, ok := b[name]; {
 		case !ok:
+			exact = 0
 		case schema.Same(name, value, other):
 			agreeing++
-		case !isMeasured(value) && !isMeasured(other):
+		case !schema.IsMeasured(value) && !schema.IsMeasured(other):
 			return 0
 		}
 	}
-	return agreeing
+	return 1 + 2*agreeing + exact
 }
 
 // pool makes one point of each track's runs since its last change.

@@ -153,3 +153,37 @@ func TestEmptyHistories(t *testing.T) {
 		}
 	}
 }
+
+func TestACandidateIsNeverItsOwnBaseline(t *testing.T) {
+	dir := t.TempDir()
+	record(dir, sweep("only", 100), history.Stamp{})
+	if _, err := must(history.Open(dir)).Baseline(sweep("only", 100), history.Query{}); !errors.Is(err, history.ErrEmpty) {
+		t.Errorf("got %v, want no baseline", err)
+	}
+}
+
+func labelled(run *schema.Results) *schema.Results {
+	run.Points[0].Labels["speculative"] = "on"
+	return run
+}
+
+func TestBaselineGoesOnThroughAGainedLabel(t *testing.T) {
+	dir := t.TempDir()
+	all, _ := schema.Merge(sweep("a", 100), sweep("b", 101), labelled(sweep("c", 99)))
+	record(dir, all, history.Stamp{Commit: commit(0)})
+	wantBaseline(t, dir, history.Query{}, 100, 101, 99)
+}
+
+func TestBaselineKeepsApartWhatRunsSideBySide(t *testing.T) {
+	matrix := nights(t, 100, 101)
+	record(matrix, labelled(sweep("another job", 150)), history.Stamp{Branch: "main", Commit: commit(1), Time: day(1)})
+	wantBaseline(t, matrix, history.Query{}, 100, 101)
+
+	dir := t.TempDir()
+	both, _ := schema.Merge(sweep("a", 100), labelled(sweep("b", 150)))
+	record(dir, both, history.Stamp{})
+	candidate, _ := schema.Merge(sweep("c", 101), labelled(sweep("d", 151)))
+	if points := must(must(history.Open(dir)).Baseline(candidate, history.Query{})).Results.Points; len(points) != 2 {
+		t.Errorf("%d points, want the candidate's two", len(points))
+	}
+}

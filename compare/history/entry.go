@@ -71,18 +71,24 @@ func (e entry) near(other entry) bool {
 
 func (e entry) path() string { return filepath.Join(e.dir, e.name) }
 
-// read gives the run an id of its own, since tools reuse theirs.
-func (e entry) read() (*schema.Results, error) {
+func (e entry) contents() ([]byte, error) {
 	file, err := os.Open(e.path())
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	data := bytes.NewBuffer(make([]byte, 0, 16<<10))
-	if _, err := data.ReadFrom(io.LimitReader(file, maxFileBytes)); err != nil {
+	_, err = data.ReadFrom(io.LimitReader(file, maxFileBytes))
+	return data.Bytes(), err
+}
+
+// read gives the run an id of its own, since tools reuse theirs.
+func (e entry) read() (*schema.Results, error) {
+	data, err := e.contents()
+	if err != nil {
 		return nil, err
 	}
-	run, err := schema.Decode(data.Bytes())
+	run, err := schema.Decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", e.path(), err)
 	}

@@ -7,6 +7,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,12 +15,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/tokgate/tokgate/internal/parallel"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -135,16 +134,7 @@ func (f *Folder) entries(branch string) ([]entry, error) {
 }
 
 func load(entries []entry) ([]*schema.Results, error) {
-	runs := make([]*schema.Results, len(entries))
-	var group errgroup.Group
-	workers := runtime.GOMAXPROCS(0)
-	for worker := range workers {
-		group.Go(func() (err error) {
-			for i := worker; i < len(entries) && err == nil; i += workers {
-				runs[i], err = entries[i].read()
-			}
-			return err
-		})
-	}
-	return runs, group.Wait()
+	runs, errs := make([]*schema.Results, len(entries)), make([]error, len(entries))
+	parallel.For(len(entries), func(i int) { runs[i], errs[i] = entries[i].read() })
+	return runs, cmp.Or(errs...)
 }

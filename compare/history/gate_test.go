@@ -55,6 +55,15 @@ func BenchmarkLongHistory(b *testing.B) {
 			must(must(history.Open(dir)).Baseline(runs[5000], history.Query{}))
 		}
 	})
+	b.Run("no baseline", func(b *testing.B) {
+		stranger := sweep("stranger", 1)
+		stranger.Points[0].Labels[schema.Model] = "another"
+		for b.Loop() {
+			if _, err := must(history.Open(dir)).Baseline(stranger, history.Query{}); err == nil {
+				b.Fatal("a baseline was found")
+			}
+		}
+	})
 	b.Run("trend", func(b *testing.B) {
 		for b.Loop() {
 			must(history.FindTrend(must(must(history.Open(dir)).Runs("")), history.TrendOptions{}))

@@ -2,13 +2,19 @@ package history
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tokgate/tokgate/schema"
 )
 
 // joined continues a track through the runs in which its files gained or lost a label. Two
-// tracks are one if each is the other's only such relative, and they were not measured side by side.
-func joined(tracks []*track) []*track {
+// tracks are one if each is the other's only such relative, and they were not measured side by side:
+// neither in the runs, nor among the points being judged.
+func joined(tracks []*track, runs []*schema.Results, judged []schema.Labels) []*track {
+	isJudged := map[string]bool{}
+	for _, labels := range judged {
+		isJudged[labels.Key()] = true
+	}
 	byLoad := map[string][]*track{}
 	relatives := map[*track][]*track{}
 	for _, t := range tracks {
@@ -26,6 +32,9 @@ func joined(tracks []*track) []*track {
 			continue
 		}
 		other := relatives[t][0]
+		if (isJudged[t.labels.Key()] && isJudged[other.labels.Key()]) || sideBySide(t, other, runs) {
+			continue
+		}
 		if visits, ok := inTurn(t, other); ok {
 			t.labels, t.visits, absorbed[other] = schema.Shared(t.labels, other.labels), visits, true
 		}
@@ -35,6 +44,27 @@ func joined(tracks []*track) []*track {
 
 func extends(more, fewer schema.Labels) bool {
 	return len(more) > len(fewer) && len(schema.Shared(fewer, more)) == len(fewer)
+}
+
+// sideBySide reports whether some commit had both tracks measured equally often on one day, as
+// the jobs of a matrix are. Old files that were recorded at once share a commit, but seldom so evenly.
+func sideBySide(a, b *track, runs []*schema.Results) bool {
+	tally := func(t *track) map[[2]string]int {
+		counts := map[[2]string]int{}
+		for _, v := range t.visits {
+			if run := &runs[v.run].Runs[0]; run.Context[schema.ContextCommit] != "" {
+				counts[[2]string{run.Context[schema.ContextCommit], timeOf(run).Format(time.DateOnly)}]++
+			}
+		}
+		return counts
+	}
+	others := tally(b)
+	for occasion, count := range tally(a) {
+		if others[occasion] == count {
+			return true
+		}
+	}
+	return false
 }
 
 // inTurn merges two tracks' visits, unless they share a run or take turns more than there and back.

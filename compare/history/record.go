@@ -143,7 +143,7 @@ func digestOf(run *schema.Results) (string, error) {
 	bare := schema.Results{Runs: []schema.Run{{ID: run.Runs[0].ID + " " + run.Runs[0].Context[schema.ContextTime]}}}
 	for _, point := range run.Points {
 		// Measured lengths depend on the other files that were read with this one.
-		point.Labels = point.Labels.Only(func(name string) bool { return !isMeasured(point.Labels[name]) })
+		point.Labels = point.Labels.Only(func(name string) bool { return !schema.IsMeasured(point.Labels[name]) })
 		bare.Points = append(bare.Points, point)
 	}
 	hash := sha256.New()

@@ -86,5 +86,3 @@ func compareNaturally(a, b string) int {
 	}
 	return cmp.Compare(len(a), len(b))
 }
-
-func isMeasured(length string) bool { return strings.HasPrefix(length, "~") }
