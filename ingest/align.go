@@ -77,8 +77,8 @@ func snapLoads(sides []*schema.Results, name string, inexact func(*schema.Point,
 func inFlight(repeat *schema.Repeat) float64 {
 	metrics := repeat.Metrics
 	latency := metrics[schema.E2E+".mean"]
-	if latency == 0 && metrics[schema.TPOT+".mean"] > 0 {
-		latency = metrics[schema.TTFT+".mean"] + metrics[schema.TPOT+".mean"]*max(repeat.MeanOutputTokens()-1, 0)
+	if tokens := repeat.MeanOutputTokens(); latency == 0 && tokens > 0 && metrics[schema.TPOT+".mean"] > 0 {
+		latency = metrics[schema.TTFT+".mean"] + metrics[schema.TPOT+".mean"]*(tokens-1)
 	}
 	return metrics[schema.RequestRPS] * latency / 1000
 }

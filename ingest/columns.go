@@ -29,7 +29,7 @@ func (c *column) isRound() bool {
 func (c *column) isOnlyOfPoints() bool {
 	family, statistic := schema.SplitMetric(c.target.name)
 	switch family {
-	case requests, executions, totalOutput, schema.RequestRPS, schema.ErrorRate:
+	case requests, executions, totalOutput, schema.RequestRPS, schema.ErrorRate, successRate:
 		return true
 	case succeeded:
 		return len(c.distinct) > 0 && !c.distinct["1"]
@@ -102,7 +102,7 @@ func (s *survey) settle(areRequests bool) {
 			c.settleInPoints(i < firstMeasure, s)
 		}
 		// A doubt about a duration or the memory is not worth refusing the file.
-		if c.lacksUnit() && !c.measures() && (c.target.name != decodeTime || !areRequests) {
+		if c.lacksUnit() && !c.measures() && c.target.name != schema.ErrorRate && (c.target.name != decodeTime || !areRequests) {
 			c.target = target{}
 		}
 	}
@@ -118,10 +118,11 @@ func (s *survey) exportedLabels() int {
 
 func (c *column) asLabel() target { return target{kind: toLabel, name: labelName(c.name)} }
 
+const longestLabel = 100
+
 // couldBeLabel is false for prose, for dates, and for what differs between repeats.
 func (c *column) couldBeLabel() bool {
-	const longest = 100
-	return c.filled > 0 && c.longest <= longest && !isIncidental(c.name) && labelName(c.name) != "" && formatTime(c.sample) == ""
+	return c.filled > 0 && c.longest <= longestLabel && !isIncidental(c.name) && labelName(c.name) != "" && formatTime(c.sample) == ""
 }
 
 // settleInPoints goes by custom: settings stand to the left of measurements.
@@ -140,11 +141,36 @@ func (c *column) settleInPoints(onTheLeft bool, s *survey) {
 		c.target, c.rough = target{kind: toLabel, name: schema.InputTokens}, c.unround
 	case name == outputLength && onTheLeft && !c.unround:
 		c.target = target{kind: toLabel, name: schema.OutputTokens}
+	case name == successRate && c.aboveOne && c.target.unit == "":
+		c.target.unit = "%"
+	case name == schema.ErrorRate && c.aboveOne && c.target.unit == schema.UnitShare:
+		c.target.unit = "" // its name is the catalogue's, but its values are no shares
+	case c.isNamed("ok", "success") && c.isCount():
+		c.target = figureTarget(succeeded, "")
+	case c.isNamed("total", "samples", "count") && c.isCount() && s.has(failed) && !s.has(requests):
+		c.target = figureTarget(requests, "")
+	case c.target.kind == toNothing && onTheLeft && c.namesCases():
+		c.target = c.asLabel()
 	case c.isClock(), name == outputLength && !isMean: // it may as well be a total
 		c.target = target{}
 	case c.target.kind == toNothing && c.couldBeLabel() && c.isSetting(onTheLeft):
 		c.target = c.asLabel()
 	}
+}
+
+func (c *column) isCount() bool {
+	return c.aboveOne && !c.fractional && c.withUnit == 0 && c.figures == c.filled
+}
+
+// namesCases reports whether a column that is named like a text or a path holds
+// only the names of the cases that were tried, as "prompt" may hold short and long.
+func (c *column) namesCases() bool {
+	words := wordsOf(c.name)
+	others := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return word == "prompt" || word == "output" || (words[0] == "model" && (word == "path" || word == "file"))
+	})
+	return len(others) < len(words) && !isIncidental(strings.Join(others, " ")) &&
+		len(c.distinct) > 1 && c.figures == 0 && !c.prose && c.longest <= longestLabel
 }
 
 // isSetting decides about a column whose name is not known.
@@ -190,6 +216,7 @@ func (c *column) settleInRequests(s *survey) {
 }
 
 func (c *column) lacksUnit() bool {
-	needed := c.target.dimension == schema.UnitMilliseconds || c.target.dimension == memory || (!c.mapped && c.target.name == schema.OutputTPS)
+	needed := c.target.dimension == schema.UnitMilliseconds || c.target.dimension == memory || (!c.mapped && c.target.name == schema.OutputTPS) ||
+		(c.target.name == schema.ErrorRate && c.aboveOne)
 	return needed && !c.isClock() && c.target.unit == "" && c.unit == "" && c.hasNumbers()
 }

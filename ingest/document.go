@@ -30,6 +30,7 @@ func parse(data []byte) (*document, error) {
 		switch {
 		case err == nil && end == len(data):
 			return &document{values: values}, nil
+		case strings.Contains(text, "\x1b"): // it may be sound without its colours
 		case err != nil && !isFatal(err) && !looksMeasured(text):
 			return nil, fmt.Errorf("%w: it is neither sound JSON nor about a benchmark", ErrNoResult)
 		case err != nil:
@@ -106,6 +107,9 @@ func cleanLines(text string) ([]string, error) {
 		line = line[strings.LastIndexByte(line, '\r')+1:]
 		if strings.Contains(line, "\x1b") {
 			line = withoutTimestamp(terminalCodePattern().ReplaceAllString(line, ""))
+		}
+		if strings.HasPrefix(line, "> |") {
+			line = line[len("> "):] // a table quoted in Markdown
 		}
 		lines[i] = line
 	}

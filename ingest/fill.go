@@ -3,6 +3,7 @@ package ingest
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -126,7 +127,10 @@ func (d *draft) putFigure(to target, field *node, unit string, mark decimalMark)
 		return err
 	}
 	scale, err := scaleOf(to, f.unit, unit)
-	d.setFigure(to.name, f.scaled(scale))
+	if f = f.scaled(scale); to.name == successRate {
+		to.name, f.value = schema.ErrorRate, math.Round((1-f.value)*1e9)/1e9
+	}
+	d.setFigure(to.name, f)
 	return err
 }
 

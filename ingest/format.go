@@ -45,7 +45,7 @@ type fields [][2]string
 func formats() []*format {
 	return []*format{
 		&storedFormat, &slotsSweep, &summaryTable, &gpuScaling, &endpointRepeats, &runtimeCells,
-		&sglangJSON, &vllmJSON, &vllmConsole, &sglangConsole, &guideLLM, &aiperf, &aiperfCSV, &aiperfRequests,
+		&sglangJSON, &vllmJSON, &vllmThroughput, &vllmConsole, &sglangConsole, &guideLLM, &aiperf, &aiperfCSV, &aiperfRequests,
 		&llmPerfSummary, &llmPerfRequests, &llamaBench, &llamaBenchTable, &llamaBatchedBench,
 		&inferencePerf, &inferenceMAX, &ollamaVerbose, &derivedView,
 	}

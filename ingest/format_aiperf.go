@@ -46,6 +46,7 @@ var perfFields = fields{
 	{"input_config.input.prompt.output_tokens.mean", "label output_tokens"},
 	{"input_config.models.items", "(label model)"},
 	{"input_config.phases", "(the load)"},
+	{"input_config.datasets", "(labels input_tokens and output_tokens)"},
 	// GenAI-Perf's.
 	{"input_config.model", "label model"},
 	{"input_config.model_names", "label model"},
@@ -82,7 +83,7 @@ var aiperf = format{
 		if stated, _ := d.labels.Number(schema.OutputTokens); stated <= 0 {
 			delete(d.labels, schema.OutputTokens)
 		}
-		d.incomplete = strings.EqualFold(record.get("was_cancelled").String(), "true") || record.get("is_complete").String() == "false"
+		d.incomplete = record.get("was_cancelled").isTrue() || record.get("is_complete").String() == "false"
 		isGenAIPerf := !record.hasAny("was_cancelled", "aiperf_version", "benchmark_duration", "inter_chunk_latency", "records")
 		r.addPerf(d, isGenAIPerf)
 	},
@@ -91,8 +92,11 @@ var aiperf = format{
 // readAIPerfPhases reads the settings of the versions that list a run's phases.
 func (d *draft) readAIPerfPhases(config *node) {
 	d.setLabel(schema.Model, config.get("models", "items").item(0).get("name").String())
+	prompts := config.get("datasets").item(0).get("prompts")
+	d.setLabel(schema.InputTokens, schema.Fold(prompts.get("isl", "mean").String()))
+	d.setLabel(schema.OutputTokens, schema.Fold(prompts.get("osl", "mean").String()))
 	for _, phase := range config.get("phases").items() {
-		if cmp.Or(phase.get("name").String(), phase.key) != "warmup" {
+		if cmp.Or(phase.get("kind").String(), phase.get("name").String(), phase.key) != "warmup" {
 			d.setLabel(schema.Concurrency, phase.get("concurrency").String())
 			d.setLabel(schema.Rate, phase.get("rate").String())
 		}

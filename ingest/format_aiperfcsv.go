@@ -22,9 +22,24 @@ var aiperfCSV = format{
 			r.fail(d.table.rows[len(d.table.rows)-1].line, "%w: the table of throughputs that should follow is missing", errCutOff)
 		}
 		if d.hasMetrics() {
+			r.labelAIPerfCommand(d)
 			r.addPerf(d, !record.hasAny("Inter Chunk Latency", "Benchmark Duration") && r.doc.nearest(record.line, -1, "NVIDIA AIPerf") == "")
 		}
 	},
+}
+
+// labelAIPerfCommand reads the command line that AIPerf echoes, perhaps wrapped, just below its console table.
+func (r *reader) labelAIPerfCommand(d *draft) {
+	const reach = 8
+	below := r.doc.lines[d.table.rows[len(d.table.rows)-1].line:]
+	_, command, _ := strings.Cut(strings.Join(below[:min(len(below), reach)], " "), "CLI Command: aiperf ")
+	words := strings.Fields(command)
+	for flag, label := range map[string]string{"--model": schema.Model, "--concurrency": schema.Concurrency, "--request-rate": schema.Rate} {
+		// A list of values is a sweep, and does not say which of them this table shows.
+		if i := slices.Index(words, flag); i >= 0 && i+1 < len(words) && !strings.Contains(words[i+1], ",") {
+			d.setLabel(label, strings.Trim(words[i+1], `'"`))
+		}
+	}
 }
 
 // reshapePerfTables makes the tables one record, laid out as the JSON export is.

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -21,6 +20,7 @@ var inferenceMAX = format{
 		{"isl", "label input_tokens"},
 		{"osl", "label output_tokens"},
 		{"tp", "label gpus"},
+		{"pp", "label pp"}, {"pcp_size", "label pcp_size"}, {"dcp_size", "label dcp_size"},
 		{"ep", "label ep"},
 		{"mtp", "label mtp"},
 		{"spec_decoding", "label spec_decoding"},
@@ -28,6 +28,8 @@ var inferenceMAX = format{
 		{"disagg", "label disagg"},
 		{"prefill_tp", "label prefill_tp"}, {"prefill_ep", "label prefill_ep"}, {"prefill_num_workers", "label prefill_workers"},
 		{"decode_tp", "label decode_tp"}, {"decode_ep", "label decode_ep"}, {"decode_num_workers", "label decode_workers"},
+		{"prefill_pp", "label prefill_pp"}, {"decode_pp", "label decode_pp"},
+		{"prefill_hw", "label prefill_hardware"}, {"decode_hw", "label decode_hardware"},
 		{"prefill_dp_attention", "label prefill_dp_attention"}, {"decode_dp_attention", "label decode_dp_attention"},
 		{"num_prefill_gpu", "(label gpus)"}, {"num_decode_gpu", "(label gpus)"},
 		{"tput_per_gpu", "total_tps"},
@@ -39,18 +41,19 @@ var inferenceMAX = format{
 	},
 	read: func(r *reader, d *draft, record *node) {
 		gpus, _ := d.labels.Number(schema.GPUs)
+		gpus *= max(record.get("pp").number(), 1) * max(record.get("pcp_size").number(), 1)
 		decoding := gpus
 		// Where prefill and decoding have GPUs of their own, output is stated per decoding GPU.
 		if own, prefilling := record.get("num_decode_gpu").number(), record.get("num_prefill_gpu").number(); own+prefilling > 0 {
-			if gpus = max(own, prefilling); strings.EqualFold(record.get("disagg").String(), "true") {
+			if gpus = max(own, prefilling); record.get("disagg").isTrue() || record.get("is_multinode").isTrue() {
 				gpus = own + prefilling
 			}
 			decoding = cmp.Or(own, gpus)
-			d.setLabel(schema.GPUs, formatNumber(gpus))
 		}
 		if gpus <= 0 {
 			r.fail(record.line, "throughput is per GPU, but tp does not give the number of GPUs")
 		}
+		d.setLabel(schema.GPUs, formatNumber(gpus))
 		d.scale(schema.TotalTPS, gpus)
 		d.scale(schema.OutputTPS, decoding)
 		// Without this, a record with no such key would match those with one.

@@ -47,6 +47,7 @@ var llamaBench = format{
 		{"n_prompt", "label input_tokens"},
 		{"n_gen", "label output_tokens"},
 		{"n_depth", "label depth"},
+		{"test", "ignore"},
 		{"test_time", "context time"},
 		{"avg_ts", "total_tps"}, // until the test is known
 		{"stddev_ts", "(its deviation)"},
@@ -61,7 +62,7 @@ var llamaBench = format{
 		if d.labels[schema.Hardware] == "" {
 			d.setLabel(schema.Hardware, d.context["cpu"])
 		}
-		metric := d.nameLlamaTest()
+		metric := d.nameLlamaTest(record)
 		samples := record.get("samples_ts").numbers()
 		if mean := d.find(metric); len(samples) < 2 {
 			if deviation, err := parseFigure(record.get("stddev_ts").String(), r.mark); mean != nil && err == nil {
@@ -103,7 +104,7 @@ var llamaBenchTable = format{
 			}
 			d.setLabel(label, part[len(kind):])
 		}
-		d.nameLlamaTest()
+		d.nameLlamaTest(record)
 		r.add(d)
 	},
 	after: dropLlamaDefaults,
@@ -141,7 +142,12 @@ func isSetting(field *node) bool {
 }
 
 // nameLlamaTest moves the one rate that a test measures to the metric that it is.
-func (d *draft) nameLlamaTest() string {
+func (d *draft) nameLlamaTest(record *node) string {
+	// In ik_llama.cpp, tg32@pp512 times only the generation, after that prompt.
+	if strings.Contains(record.get("test").String(), "@pp") {
+		d.labels[schema.Depth] = d.labels[schema.InputTokens]
+		delete(d.labels, schema.InputTokens)
+	}
 	for _, name := range []string{schema.InputTokens, schema.OutputTokens} {
 		if d.labels[name] == "0" {
 			delete(d.labels, name)

@@ -34,7 +34,7 @@ var llmPerfSummary = format{
 		{"results_number_errors", "failed"},
 	},
 	read: func(r *reader, d *draft, record *node) {
-		r.labelExtras(d, record, func(int) bool { return false })
+		r.labelExtras(d, record, nil)
 		r.add(d)
 	},
 }

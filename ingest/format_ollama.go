@@ -36,9 +36,21 @@ var ollamaVerbose = format{
 		if d.block.cutOff || (record.has("eval rate") && !containsFold(record.get("eval rate").String(), "/s")) {
 			r.fail(record.line, "%w: the block of results that begins here does not end", errCutOff)
 		}
+		if d.labels[schema.Model] == "" {
+			d.setLabel(schema.Model, ollamaModel(r.doc.nearest(record.line, -1, "ollama run ")))
+		}
 		d.setLabel(schema.Engine, "Ollama")
 		d.setLabel(schema.Concurrency, "1")
 		d.set(succeeded, 1)
 		r.add(d)
 	},
+}
+
+// ollamaModel returns the model in the arguments of ollama run, if only --verbose stands before it.
+func ollamaModel(arguments string) string {
+	model, _, _ := strings.Cut(strings.TrimPrefix(arguments, "--verbose "), " ")
+	if !strings.Contains(arguments, "--verbose") || strings.HasPrefix(model, "-") || strings.Contains(model, "$") {
+		return ""
+	}
+	return strings.Trim(model, "`'\"")
 }

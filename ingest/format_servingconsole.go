@@ -45,6 +45,7 @@ var servingConsoleFields = fields{
 	{"* ITL (ms)", "itl_ms ms"},
 	{"* E2EL (ms)", "e2e_ms ms"},
 	{"* E2E Latency (ms)", "e2e_ms ms"},
+	{"* Latency (s)", "e2e_ms s"},
 }
 
 var vllmConsole = format{

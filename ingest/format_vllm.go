@@ -63,7 +63,13 @@ var vllmJSON = format{
 		// vLLM writes --metadata between these two fields. If a program has sorted the keys, any text may be metadata.
 		from, to := record.index("num_prompts"), record.index("request_rate")
 		sorted := record.index("completed") < from
-		r.labelExtras(d, record, func(i int) bool { return sorted || (from >= 0 && from < i && i < to) })
+		swept := record.index("run_number") // vllm bench sweep appends it, and then the settings that it varied
+		r.labelExtras(d, record, func(i int) bool {
+			if !sorted && swept >= 0 && i > swept {
+				return true
+			}
+			return record.kids[i].kind == textNode && (sorted || (from >= 0 && from < i && i < to))
+		})
 		readServing(r, d, record)
 	},
 }

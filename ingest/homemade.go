@@ -148,7 +148,7 @@ func (r *reader) checkMapped(s sheet) {
 }
 
 // labelExtras finds the labels that a user has added to a tool's JSON: the
-// fields with a label's name, and the text at the places where the tool puts metadata.
+// fields with a label's name, and those at the places where the tool puts metadata, if it does.
 func (r *reader) labelExtras(d *draft, record *node, isMetadata func(index int) bool) {
 	for i := range record.kids {
 		field := &record.kids[i]
@@ -156,7 +156,7 @@ func (r *reader) labelExtras(d *draft, record *node, isMetadata func(index int) 
 			continue
 		}
 		to := recogniseLabel(field.key)
-		if to.kind == toNothing && isMetadata(i) && field.kind == textNode && !isIncidental(field.key) && formatTime(field.text) == "" {
+		if to.kind == toNothing && isMetadata != nil && isMetadata(i) && !isIncidental(field.key) && formatTime(field.text) == "" {
 			to = target{kind: toLabel, name: labelName(field.key)}
 		}
 		if (to.kind == toLabel && d.labels[to.name] == "") || (to.kind == toContext && d.context[to.name] == "") {

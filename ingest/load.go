@@ -19,8 +19,10 @@ import (
 var (
 	errTooLarge = fmt.Errorf("over the limit of %d MiB for one file, after decompression", maxBytes>>20)
 	errEmpty    = errors.New("is empty")
-	errNotText  = fmt.Errorf("%w: it is not text in UTF-8, or in UTF-16 with a byte-order mark", ErrNoResult)
+	errNotText  = fmt.Errorf("%w: it is %s", ErrNoResult, notText)
 )
+
+const notText = "not text in UTF-8, or in UTF-16 with a byte-order mark"
 
 // headBytes is enough to tell a compressed or binary file from text.
 const headBytes = 512

@@ -24,6 +24,8 @@ type Loader struct {
 	// Ignore names labels to drop, so that points which differ only in them become repeats.
 	Ignore []string
 	Filter schema.Selector
+	// Strict makes a file that needs a mapping an error in a folder too, as it must be where a verdict rests on the folder.
+	Strict bool
 	// Notify, if set, is told of each file that is passed over and each result that counts only once.
 	Notify func(notice string)
 }
@@ -49,7 +51,7 @@ func (l *Loader) Files(paths ...string) ([][]*File, error) {
 	all := slices.Concat(listed...)
 	l.readAll(all)
 	for _, in := range all {
-		if in.isFatal() {
+		if l.isFatal(in) {
 			return nil, in.err
 		}
 	}
@@ -63,8 +65,8 @@ func (l *Loader) Files(paths ...string) ([][]*File, error) {
 	return files, l.checkPatterns(all)
 }
 
-func (in *input) isFatal() bool {
-	return in.err != nil && (!in.inFolder || !errors.Is(in.err, ErrNoResult))
+func (l *Loader) isFatal(in *input) bool {
+	return in.err != nil && (!in.inFolder || !errors.Is(in.err, ErrNoResult) || (l.Strict && errors.Is(in.err, errNeedsMapping)))
 }
 
 // readAll takes the inputs in order and stops at an error, so the first error is always the same one.
@@ -75,7 +77,7 @@ func (l *Loader) readAll(inputs []*input) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(inputs)); i = next.Add(1) - 1 {
 				if in := inputs[i]; in.err == nil {
-					if in.file, in.err = l.readInput(in); in.isFatal() {
+					if in.file, in.err = l.readInput(in); l.isFatal(in) {
 						next.Store(int64(len(inputs)))
 					}
 				}
@@ -100,11 +102,19 @@ func (l *Loader) readInput(in *input) (*File, error) {
 	}
 	defer source.Close()
 	file, err := Read(source, in.path, options)
-	// Only its name can tell an empty result, left by a run that died, from an empty log.
-	if errors.Is(err, errEmpty) && in.inFolder && !containsAny(strings.ToLower(filepath.Base(in.path)), ".json", ".csv", ".tsv") {
+	// Only its name can tell what a dying run left of its result from an empty log or a picture.
+	switch {
+	case errors.Is(err, errEmpty) && in.inFolder && !isNamedAsData(in.path):
 		return nil, inFile(in.path, fmt.Errorf("%w: it is empty", ErrNoResult))
+	case errors.Is(err, errNotText) && isNamedAsData(in.path):
+		return nil, inFile(in.path, errors.New("is damaged, or is "+notText))
 	}
 	return file, err
+}
+
+func isNamedAsData(path string) bool {
+	path = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst")
+	return slices.Contains([]string{".json", ".jsonl", ".csv", ".tsv"}, filepath.Ext(path))
 }
 
 func (l *Loader) collect(path string, inputs []*input) ([]*File, error) {
@@ -126,7 +136,7 @@ func (l *Loader) collect(path string, inputs []*input) ([]*File, error) {
 			notices = append(notices, notice)
 		}
 	}
-	l.notifySome(notices)
+	l.notifySome(notices, manyNotices)
 	switch {
 	case len(files) > 0:
 		return files, nil
@@ -136,8 +146,10 @@ func (l *Loader) collect(path string, inputs []*input) ([]*File, error) {
 	return nil, inFile(path, ErrNoResult)
 }
 
-func (l *Loader) notifySome(notices []string) {
-	const most = 40
+// A file that is left out matters more than one that is counted once.
+const manyNotices, fewNotices = 40, 3
+
+func (l *Loader) notifySome(notices []string, most int) {
 	for _, notice := range notices[:min(len(notices), most)] {
 		l.notify("%s", notice)
 	}
@@ -168,6 +180,6 @@ func (l *Loader) checkPatterns(inputs []*input) error {
 			return fmt.Errorf("the pattern %s matches the end of no result's path, such as %s", pattern, example.file.Name)
 		}
 	}
-	l.notifySome(unmatched)
+	l.notifySome(unmatched, manyNotices)
 	return nil
 }

@@ -67,7 +67,7 @@ func isIncidental(name string) bool {
 			"note", "notes", "comment", "comments", "description", "remarks", "status", "verdict", "result", "winner", "vs", "reason", "unit",
 			"prompt", "question", "text", "response", "answer", "completion", "output", "content", "message", "messages", "preview", "error",
 			"key", "apikey", "token", "secret", "password", "auth", "authorization", "credential", "header", "headers", "cookie",
-			"command", "cmd", "user", "email":
+			"command", "cmd", "user", "email", "ok", "met", "passed", "timeouts", "retries", "limited":
 			return true
 		case "run", "rep", "repeat", "trial", "round", "iteration", "iter", "attempt", "sample":
 			return !slices.Contains(words, "per")
@@ -145,6 +145,11 @@ func recogniseFigure(name string) target {
 	if family == "" && (statistic == "" || statistic == "mean") {
 		family = recogniseQuantity(phrase)
 	}
+	if unit == "%" && (family == failed || phrase == "error") {
+		family = schema.ErrorRate
+	} else if unit == "%" && (family == succeeded || phrase == "success") {
+		family = successRate
+	}
 	metric, _ := schema.Lookup(family)
 	switch {
 	case family == schema.GPUMemory && statistic == "max":
@@ -201,8 +206,10 @@ func recogniseFamily(phrase string) string {
 		return schema.ITL
 	case "latency", "lat", "e2e", "e2el", "e2e latency", "end to end latency", "end to end", "request latency", "total latency", "response time":
 		return schema.E2E
-	case "error rate", "failure rate":
+	case "error rate", "err rate", "failure rate", "fail rate":
 		return schema.ErrorRate
+	case "success rate":
+		return successRate
 	case "vram", "peak vram", "vram peak", "vram used", "gpu memory", "peak gpu memory", "gpu mem":
 		return schema.GPUMemory
 	case "gpu power":

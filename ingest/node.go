@@ -81,6 +81,8 @@ func (n *node) String() string {
 	return n.text
 }
 
+func (n *node) isTrue() bool { return strings.EqualFold(n.String(), "true") }
+
 // number is 0 for what is no finite number.
 func (n *node) number() float64 { return finite(n.String()) }
 

@@ -137,7 +137,7 @@ func (r *reader) begin(line int32) *draft {
 
 func (r *reader) readGroup(f *format, g *group, entry string) {
 	r.use(f, g.table)
-	if g.table != nil {
+	if g.table != nil && f != &derivedView {
 		r.failWith(g.table.broken)
 		if len(g.table.rows) == 0 {
 			r.refusal = errorAt(g.table.line, "%w: a %s header with no rows", ErrNoResult, f.name)

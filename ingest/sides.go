@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,35 @@ func (l *Loader) Sides(sides ...[]string) ([]*schema.Results, error) {
 		}
 		files = files[len(paths):]
 	}
-	return l.refine(pooled)
+	if pooled, err = l.refine(pooled); err == nil && len(pooled) > 0 {
+		l.noteUnlikeFolders(pooled[0])
+	}
+	return pooled, err
+}
+
+// noteUnlikeFolders names the first point whose repeats differ with their subfolder, whose name may be all that states a setting.
+func (l *Loader) noteUnlikeFolders(side *schema.Results) {
+	const apart = 1.1
+	folders := make(map[string]string, len(side.Runs))
+	for _, run := range side.Runs {
+		folders[run.ID] = filepath.Dir(run.Context[schema.ContextSource])
+	}
+	speed := func(repeat schema.Repeat) float64 { return repeat.Metrics[schema.OutputTPS] }
+	bySpeed := func(a, b schema.Repeat) int { return cmp.Compare(speed(a), speed(b)) }
+	for _, point := range side.Points {
+		slow, fast := slices.MinFunc(point.Repeats, bySpeed), slices.MaxFunc(point.Repeats, bySpeed)
+		if a, b := folders[slow.Run], folders[fast.Run]; a != b && speed(slow) > 0 && speed(fast) > apart*speed(slow) && namesSetting(a) {
+			l.notify("results in %s and %s have the same labels, so they count as repeats, though their throughputs are %.0f%% apart; "+
+				"if the folders differ in a setting, add --path-labels '{setting}/*'", a, b, 100*(speed(fast)/speed(slow)-1))
+			return
+		}
+	}
+}
+
+// namesSetting is false for a folder such as run2 or 2026-05-01.
+func namesSetting(folder string) bool {
+	name := strings.Trim(filepath.Base(folder), "0123456789-_.:TZ")
+	return name != "" && name != "r" && !isIncidental(name)
 }
 
 // inputLabel names the path that a point of a series came from.
@@ -177,7 +206,7 @@ func (l *Loader) pool(files []*File) (*schema.Results, error) {
 	if duplicates += more; duplicates > 0 && len(notices) == 0 {
 		notices = append(notices, schema.Count(duplicates, "repeat")+" had exactly the figures of another, and counted once")
 	}
-	l.notifySome(slices.Compact(notices))
+	l.notifySome(slices.Compact(notices), fewNotices)
 	return schema.MergeShards(side)
 }
 

@@ -21,6 +21,7 @@ type column struct {
 	longest                   int
 	isList, isOtherList       bool // of numbers; of anything else
 	fractional, unround       bool
+	aboveOne, prose           bool
 	distinct                  map[string]bool // up to mostDistinct
 	checksum                  uint32
 }
@@ -68,6 +69,7 @@ func (c *column) observe(field *node, unit string) {
 	c.sample, c.longest = cmp.Or(c.sample, field.text), max(c.longest, len(field.text))
 	if len(c.distinct) < mostDistinct {
 		c.distinct[field.text] = true
+		c.prose = c.prose || (!isDigit(field.text[0]) && strings.ContainsFunc(field.text, func(r rune) bool { return r <= ' ' || r > '~' }))
 		c.checksum = crc32.Update(c.checksum, crc32.IEEETable, []byte(field.text))
 	}
 	f, err := parseFigure(field.text, markPoint)
@@ -78,6 +80,7 @@ func (c *column) observe(field *node, unit string) {
 	if unit = cmp.Or(f.unit, unit); unit != "" {
 		c.withUnit, c.unit = c.withUnit+1, cmp.Or(c.unit, unit)
 	}
+	c.aboveOne = c.aboveOne || f.value > 1
 	c.fractional = c.fractional || f.value != math.Trunc(f.value)
 	c.unround = c.unround || (f.value > 8 && math.Mod(f.value, 8) != 0 && math.Mod(f.value, 10) != 0)
 }

@@ -42,6 +42,7 @@ const (
 	startTime    = "start"
 	endTime      = "end"
 	decodeTime   = "decode_time" // of one request, from its first token to its last
+	successRate  = "success_rate"
 )
 
 var (
@@ -68,7 +69,7 @@ func parseTarget(text string) (target, error) {
 	t := figureTarget(word, rest)
 	if t.dimension == "" {
 		return t, fmt.Errorf(`%w; or write "label NAME", "context NAME", ignore, run, error, success, %s`,
-			schema.CheckMetric(word), strings.Join(slices.Concat(counts, times), ", "))
+			schema.CheckMetric(word), strings.Join(slices.Concat(counts, times, []string{successRate}), ", "))
 	}
 	if u, ok := lookupUnit(rest); rest != "" && (!ok || !u.measures(t.dimension)) {
 		return t, fmt.Errorf("%q is no unit for %s; write one such as %s", rest, word, unitExamples(t.dimension))
@@ -84,6 +85,8 @@ func figureTarget(name, unit string) target {
 		t.dimension = tally
 	} else if slices.Contains(times, name) {
 		t.dimension = schema.UnitMilliseconds
+	} else if name == successRate {
+		t.dimension = schema.UnitShare
 	}
 	return t
 }

@@ -31,12 +31,13 @@ func inputFlags(cmd *cobra.Command) *inputOptions {
 	return o
 }
 
-// read returns one set of results for each list of paths.
+// read returns one set of results for each list of paths, on which a verdict may rest.
 func (o *inputOptions) read(cmd *cobra.Command, cfg *config.File, sides ...[]string) ([]*schema.Results, error) {
 	loader, err := o.loader(cmd, cfg)
 	if err != nil {
 		return nil, err
 	}
+	loader.Strict = true
 	return loader.Sides(sides...)
 }
 
