@@ -16,6 +16,8 @@ const (
 	replyBytes, replyBytesPerToken = 4 << 20, 8 << 10
 	// longestEvent is how long one event may take from its first byte to its last.
 	longestEvent = 10 * time.Second
+	// longestHold is how long after one token others, already timed, may wait to be parsed.
+	longestHold = 500 * time.Millisecond
 	// lingering is how long a body may stay open after the stream's mark of its end.
 	lingering = 250 * time.Millisecond
 )
@@ -96,7 +98,7 @@ func (e *exchange) roundTrip(ctx context.Context, server *replica, conn *connect
 	e.alarm.expect(0, nil)
 	e.reply.whole = !e.client.stream ||
 		(e.client.api != Ollama && strings.HasPrefix(response.Header.Get("Content-Type"), "application/json"))
-	if err := e.read(response.Body, conn.socket, limit); err != nil && !e.reply.ended {
+	if err := e.read(response, conn.socket, limit); err != nil && !e.reply.ended {
 		return server.broken(ctx, causeCut, err)
 	}
 	if failed := e.reply.close(time.Duration(conn.socket.arrived.Load())); failed != nil {
@@ -126,11 +128,15 @@ func (e *exchange) expectRest(began time.Duration) {
 }
 
 // read feeds the body to the reply. Only tokens put off the stall deadline; other bytes do not.
-func (e *exchange) read(body io.Reader, socket *socket, limit int) error {
+func (e *exchange) read(response *http.Response, socket *socket, limit int) error {
 	r := &e.reply
-	var eventBegan time.Duration
+	var eventBegan, holding time.Duration
+	if socket.stamped && len(response.TransferEncoding) > 0 {
+		holding = min(e.client.stall/10, longestHold)
+	}
+	defer socket.stamps.hold(0)
 	for r.failure == nil {
-		n, err := body.Read(e.buffer[:])
+		n, err := response.Body.Read(e.buffer[:])
 		at, held, chunks := time.Duration(socket.arrived.Load()), len(r.line), r.chunks
 		r.feed(e.buffer[:n], at)
 		if errors.Is(err, io.EOF) {
@@ -144,13 +150,15 @@ func (e *exchange) read(body io.Reader, socket *socket, limit int) error {
 		if held == 0 || len(r.line) != held+n || r.chunks > chunks {
 			eventBegan = at
 		}
+		socket.stamps.hold(0)
 		switch {
 		case r.ended:
 			e.alarm.endBy(e.client.clock.now() + lingering)
 		case r.midEvent():
 			e.expectRest(eventBegan)
 		case r.chunks > 0:
-			e.alarm.expect(r.last+e.client.stall, e.client.stalled)
+			socket.stamps.hold(r.last + holding)
+			e.alarm.expect(r.last+holding+e.client.stall, e.client.stalled)
 		default:
 			e.alarm.expect(0, nil)
 		}

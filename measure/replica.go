@@ -55,6 +55,7 @@ func newTransport(target *Target, clock clock) *http.Transport {
 	return &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
 		TLSClientConfig:        target.TLS,
+		ReadBufferSize:         1024,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: 1 << 20,
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {

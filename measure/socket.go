@@ -28,7 +28,7 @@ type socket struct {
 
 func newSocket(conn net.Conn, clock clock) *socket {
 	s := &socket{Conn: conn, clock: clock}
-	s.stamped = s.stamps.attach(conn)
+	s.stamped = s.stamps.attach(conn, clock)
 	return s
 }
 
@@ -38,20 +38,15 @@ func (s *socket) Write(data []byte) (int, error) {
 }
 
 func (s *socket) Read(buffer []byte) (n int, err error) {
-	var stamp int64
-	if s.stamped && len(buffer) > 0 {
-		n, stamp, err = s.stamps.read(buffer)
+	var arrived time.Duration
+	if s.stamped {
+		n, arrived, err = s.stamps.read(buffer)
 	} else {
 		n, err = s.Conn.Read(buffer)
+		arrived = s.clock.now()
 	}
 	if n > 0 {
-		now := time.Now()
-		arrived := int64(now.Sub(s.clock.origin))
-		if stamp > 0 {
-			// The stamp is wall time. Only its age is used, so the result stays on the monotonic clock.
-			arrived -= max(now.UnixNano()-stamp, 0)
-		}
-		s.arrived.Store(max(arrived, s.arrived.Load(), s.sent.Load()))
+		s.arrived.Store(max(int64(arrived), s.arrived.Load(), s.sent.Load()))
 	}
 	return n, err
 }

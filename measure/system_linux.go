@@ -6,16 +6,24 @@ import (
 	"io"
 	"net"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
 )
 
 // A stampedReader reads a TCP socket along with the kernel's record of when the
-// bytes came in, which stays true however late this process gets to run.
+// bytes came in, which stays true even if this process runs late.
+//
+// It takes in and times every arrival at once, but may hold a few before it hands
+// them up, one by one with their own times: with many streams, waking the layers
+// above for each token costs more in cache misses than all their work.
 type stampedReader struct {
-	raw syscall.RawConn
-	// attempt is tryRead, bound once so that a read allocates nothing.
+	// holdUntil is the time before which an arrival may be held, if it ends as the one before did.
+	holdUntil atomic.Int64
+	clock     clock
+	raw       syscall.RawConn
+	// attempt is takeIn, bound once so that a read allocates nothing.
 	attempt func(fd uintptr) bool
 
 	message syscall.Msghdr
@@ -24,12 +32,23 @@ type stampedReader struct {
 		header syscall.Cmsghdr
 		stamp  syscall.Timespec
 	}
-	n     uintptr
-	errno syscall.Errno
+	// ending is that of the last arrival. A response's last bytes never look like a token's.
+	ending [24]byte
+
+	// arrivals[next:count] and data[handed:filled] are still to be handed up, and then err.
+	next, count, handed, filled int
+	err                         error
+	arrivals                    [16]arrival
+	data                        [4096]byte
+}
+
+type arrival struct {
+	end int
+	at  time.Duration
 }
 
 // attach reports whether the kernel will stamp the connection's arrivals.
-func (r *stampedReader) attach(conn net.Conn) bool {
+func (r *stampedReader) attach(conn net.Conn, clock clock) bool {
 	tcp, ok := conn.(*net.TCPConn)
 	if !ok {
 		return false
@@ -42,38 +61,73 @@ func (r *stampedReader) attach(conn net.Conn) bool {
 	err = raw.Control(func(fd uintptr) {
 		refusal = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_TIMESTAMPNS, 1)
 	})
-	r.raw, r.attempt = raw, r.tryRead
+	r.clock, r.raw, r.attempt = clock, raw, r.takeIn
 	r.message = syscall.Msghdr{Iov: &r.vector, Iovlen: 1, Control: (*byte)(unsafe.Pointer(&r.control))}
 	return err == nil && refusal == nil
 }
 
-// tryRead never blocks, so it can bypass the scheduler, whose monitor thread
-// would otherwise be woken for every token.
-func (r *stampedReader) tryRead(fd uintptr) bool {
-	for {
-		r.message.Controllen = uint64(unsafe.Sizeof(r.control))
-		r.n, _, r.errno = syscall.RawSyscall(syscall.SYS_RECVMSG, fd, uintptr(unsafe.Pointer(&r.message)), 0)
-		if r.errno != syscall.EINTR {
-			return r.errno != syscall.EAGAIN
+// hold lets arrivals be held until the given time, which may be 0.
+func (r *stampedReader) hold(until time.Duration) { r.holdUntil.Store(int64(until)) }
+
+// read never gives bytes of two arrivals together.
+func (r *stampedReader) read(buffer []byte) (int, time.Duration, error) {
+	if r.next == r.count && r.err == nil {
+		r.next, r.count, r.handed, r.filled = 0, 0, 0, 0
+		if err := r.raw.Read(r.attempt); err != nil {
+			r.err = err
 		}
+	}
+	if r.next == r.count {
+		return 0, 0, r.err
+	}
+	first := r.arrivals[r.next]
+	n := copy(buffer, r.data[r.handed:first.end])
+	if r.handed += n; r.handed == first.end {
+		r.next++
+	}
+	return n, first.at, nil
+}
+
+// takeIn returns false to wait for more. Its call never blocks, so it can bypass
+// the scheduler, whose monitor thread would otherwise be woken for every token.
+func (r *stampedReader) takeIn(fd uintptr) bool {
+	for {
+		r.vector = syscall.Iovec{Base: &r.data[r.filled], Len: uint64(len(r.data) - r.filled)}
+		r.message.Controllen = uint64(unsafe.Sizeof(r.control))
+		n, _, errno := syscall.RawSyscall(syscall.SYS_RECVMSG, fd, uintptr(unsafe.Pointer(&r.message)), 0)
+		switch {
+		case errno == syscall.EAGAIN:
+			return false
+		case errno == syscall.EINTR:
+			continue
+		case errno != 0:
+			r.err = os.NewSyscallError("recvmsg", errno)
+		case n == 0:
+			r.err = io.EOF
+		case r.note(int(n)):
+			continue
+		}
+		return true
 	}
 }
 
-// read gives the stamp in Unix nanoseconds, or 0 if there is none.
-func (r *stampedReader) read(buffer []byte) (n int, stamp int64, err error) {
-	r.vector = syscall.Iovec{Base: &buffer[0], Len: uint64(len(buffer))}
-	switch err := r.raw.Read(r.attempt); {
-	case err != nil:
-		return 0, 0, err
-	case r.errno != 0:
-		return 0, 0, os.NewSyscallError("recvmsg", r.errno)
-	case r.n == 0:
-		return 0, 0, io.EOF
-	}
+// note records an arrival of n bytes, and reports whether it may be held.
+func (r *stampedReader) note(n int) bool {
+	now := time.Now()
+	at := now.Sub(r.clock.origin)
 	if r.message.Controllen > 0 && r.control.header.Type == syscall.SCM_TIMESTAMPNS {
-		stamp = r.control.stamp.Nano()
+		// The stamp is wall time. Only its age is used, so the result stays on the monotonic clock.
+		at -= time.Duration(max(now.UnixNano()-r.control.stamp.Nano(), 0))
 	}
-	return int(r.n), stamp, nil
+	r.filled += n
+	r.arrivals[r.count] = arrival{r.filled, at}
+	r.count++
+
+	before := r.ending
+	clear(r.ending[:])
+	copy(r.ending[:], r.data[r.filled-min(n, len(r.ending)):r.filled])
+	return n >= len(r.ending) && r.ending == before && int64(at) < r.holdUntil.Load() &&
+		r.count < len(r.arrivals) && len(r.data)-r.filled >= 2*n
 }
 
 // processorTime is the CPU time that this process has used.
