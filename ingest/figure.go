@@ -103,12 +103,12 @@ func markWidth(text string, afterDigits bool) int {
 
 // parseFigure reads "1,203.5", "12,5 ms", "272.10 ± 0.28" or "1m25.8s".
 func parseFigure(text string, mark decimalMark) (figure, error) {
-	if (mark == markPoint || mark == markUnknown) && isPlain(text) {
-		return parsePlain(text)
+	if f, ok := parseShort(text); ok && (mark == markPoint || mark == markUnknown) {
+		return f, nil
 	}
 	digits, rest := cutNumber(text)
 	f, err := parseDigits(digits, mark)
-	if err != nil || rest == "" {
+	if err != nil || rest == "" || rest == "." {
 		return f, err
 	}
 	if len(rest) > 2 && (rest[0] == 'm' || rest[0] == 'h') && isDigit(rest[1]) {
@@ -145,7 +145,7 @@ func parseFigure(text string, mark decimalMark) (figure, error) {
 	return f, nil
 }
 
-// isPlain reports whether text is digits with at most one point, as most cells are.
+// isPlain reports whether text is digits with at most one point.
 func isPlain(text string) bool {
 	points := 0
 	for i := range len(text) {
@@ -209,9 +209,35 @@ func parseDigits(digits string, mark decimalMark) (figure, error) {
 	}, digits))
 }
 
+const fullPrecision = 10 // significant digits
+
+// parseShort reads a few digits with at most one point, as most cells are. One division of exact numbers rounds correctly.
+func parseShort(text string) (figure, bool) {
+	mantissa, places, pointed := 0, 0, false
+	if text == "" || len(text) >= fullPrecision || !isDigit(text[len(text)-1]) {
+		return figure{}, false
+	}
+	for i := range len(text) {
+		switch c := text[i]; {
+		case isDigit(c):
+			mantissa = 10*mantissa + int(c-'0')
+		case c == '.' && !pointed:
+			places, pointed = len(text)-1-i, true
+		default:
+			return figure{}, false
+		}
+	}
+	if mantissa == 0 {
+		return figure{}, true
+	}
+	return figure{value: float64(mantissa) / math.Pow10(places), resolution: math.Pow10(-places)}, true
+}
+
 // parsePlain reads a number as JSON writes it.
 func parsePlain(digits string) (figure, error) {
-	const fullPrecision = 10 // significant digits
+	if f, ok := parseShort(digits); ok {
+		return f, nil
+	}
 	value, err := strconv.ParseFloat(digits, 64)
 	if err != nil {
 		return figure{}, errNotNumber

@@ -222,6 +222,9 @@ func (r *reader) markOfTable(t *table) decimalMark {
 			continue
 		}
 		for _, row := range t.rows {
+			if mark&markPoint != 0 && isPlain(row.cells[column]) {
+				continue
+			}
 			digits, _ := cutNumber(row.cells[column])
 			if own := markOf(digits); own != markEither {
 				mark |= own

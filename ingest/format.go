@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -34,6 +35,9 @@ type format struct {
 
 	once  sync.Once
 	index map[string]target
+	// routed remembers the first maxFields answers of route, since a folder's files repeat their names.
+	routed      sync.Map
+	routedCount atomic.Int64
 }
 
 // fields lists, in the words of a Mapping, where each field goes. Names match in any
@@ -86,6 +90,21 @@ func (f *format) knows(path string) bool {
 
 // route finds a field in the format's table.
 func (f *format) route(path string) (target, bool) {
+	type answer struct {
+		to    target
+		known bool
+	}
+	if earlier, ok := f.routed.Load(path); ok {
+		return earlier.(answer).to, earlier.(answer).known
+	}
+	to, known := f.search(path)
+	if f.routedCount.Add(1) <= maxFields && len(path) <= longestName {
+		f.routed.Store(strings.Clone(path), answer{to, known})
+	}
+	return to, known
+}
+
+func (f *format) search(path string) (target, bool) {
 	f.once.Do(f.compile)
 	words := wordsOf(path)
 	for i, word := range words {

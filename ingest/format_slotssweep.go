@@ -25,7 +25,7 @@ var slotsSweep = format{
 	},
 	read: func(r *reader, d *draft, record *node) {
 		d.labelFromRunName(record.get("run").String())
-		r.labelExtras(d, record, func(int) bool { return false })
+		r.labelExtras(d, record, nil)
 		prefill := record.get("prefill_tps").numbers()
 		for i, rate := range record.get("per_req_decode_tps").numbers() {
 			d.requests = append(d.requests, schema.Request{DecodeTPS: rate, PrefillTPS: at(prefill, i)})
@@ -47,7 +47,9 @@ func at(values []float64, i int) float64 {
 
 // labelFromRunName reads "bench-ollama-qwen3-4b-gpu": what is neither an engine nor a kind of processor is the model.
 func (d *draft) labelFromRunName(name string) {
-	name = strings.NewReplacer("llama-server", "llamaserver", "llama-cpp", "llamacpp", "trt-llm", "trtllm").Replace(name)
+	for _, engine := range []string{"llama-server", "llama-cpp", "trt-llm"} {
+		name = strings.ReplaceAll(name, engine, lettersOf(engine))
+	}
 	var model []string
 	for i, word := range strings.Split(name, "-") {
 		switch lower := strings.ToLower(word); {
@@ -65,11 +67,21 @@ func (d *draft) labelFromRunName(name string) {
 
 // engineName returns a known engine's name as its makers spell it, or "".
 func engineName(word string) string {
+	word = lettersOf(word)
 	for _, name := range []string{"vLLM", "SGLang", "Ollama", "llama-server", "llama.cpp", "llamafile", "TGI", "TRT-LLM", "LMDeploy",
 		"LM Studio", "MLX", "KoboldCpp", "ExLlamaV2"} {
-		if strings.EqualFold(strings.Join(wordsOf(name), ""), strings.Join(wordsOf(word), "")) {
+		if len(word) <= len(name) && strings.EqualFold(lettersOf(name), word) {
 			return name
 		}
 	}
 	return ""
+}
+
+func lettersOf(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("-_. ", r) {
+			return -1
+		}
+		return r
+	}, name)
 }

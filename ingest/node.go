@@ -3,11 +3,11 @@ package ingest
 import (
 	"iter"
 	"math"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/tokgate/tokgate/internal/parallel"
 )
 
 type nodeKind uint8
@@ -155,18 +155,8 @@ func (n *node) first() float64 {
 
 // sums adds up each list in a list, on all cores if they are many: this is most of the work in a detailed file.
 func (n *node) sums() []float64 {
-	const bytesPerWorker = 1 << 20
 	sums := make([]float64, len(n.kids))
-	workers := min(runtime.GOMAXPROCS(0), 1+len(n.text)/bytesPerWorker)
-	var running sync.WaitGroup
-	for worker := range workers {
-		running.Go(func() {
-			for i := worker * len(sums) / workers; i < (worker+1)*len(sums)/workers; i++ {
-				sums[i] = n.kids[i].sum()
-			}
-		})
-	}
-	running.Wait()
+	parallel.For(len(sums), func(i int) { sums[i] = n.kids[i].sum() })
 	return sums
 }
 

@@ -15,8 +15,13 @@ type batch struct {
 	stated map[string][]float64
 }
 
+type batchKey struct {
+	format             *format
+	run, entry, labels string
+}
+
 type batches struct {
-	byKey map[string]*batch
+	byKey map[batchKey]*batch
 	order []*batch
 }
 
@@ -70,13 +75,13 @@ func (r *reader) addRequest(d *draft) {
 }
 
 func (r *reader) batchOf(d *draft) *batch {
-	key := d.format.name + "\x00" + d.run + "\x00" + d.entry + "\x00" + d.labels.Key()
+	key := batchKey{d.format, d.run, d.entry, d.labels.Key()}
 	b := r.batches.byKey[key]
 	if b == nil {
 		b = &batch{draft: d.clone(), first: math.Inf(1), stated: map[string][]float64{}}
 		b.figures, b.fault = nil, ""
 		if r.batches.byKey == nil {
-			r.batches.byKey = map[string]*batch{}
+			r.batches.byKey = map[batchKey]*batch{}
 		}
 		r.batches.byKey[key], r.batches.order = b, append(r.batches.order, b)
 	}

@@ -45,7 +45,7 @@ func beginsCamelWord(name string, i int) bool {
 
 // labelName gives a name in the style of the built-in labels.
 func labelName(name string) string {
-	return strings.NewReplacer("/", "per", "%", "percent").Replace(strings.Join(wordsOf(name), "_"))
+	return strings.ReplaceAll(strings.ReplaceAll(strings.Join(wordsOf(name), "_"), "/", "per"), "%", "percent")
 }
 
 // deviation is the statistic of a spread between requests, which no metric holds.
