@@ -15,6 +15,7 @@ const roughly = "~"
 
 // align makes the loads that files do not state exactly pair across the sides.
 func align(sides []*schema.Results) []*schema.Results {
+	restoreLlamaDefaults(sides)
 	snapLoads(sides, schema.Rate, isRough)
 	snapLoads(sides, schema.InputTokens, isRough)
 	// Where a client counts only successes, a failure lowers what stands for the load.

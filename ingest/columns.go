@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -145,6 +146,8 @@ func (c *column) settleInPoints(onTheLeft bool, s *survey) {
 		c.target.unit = "%"
 	case name == schema.ErrorRate && c.aboveOne && c.target.unit == schema.UnitShare:
 		c.target.unit = "" // its name is the catalogue's, but its values are no shares
+	case c.isNamed("status") && slices.ContainsFunc(slices.Collect(maps.Keys(c.distinct)), isFailure):
+		c.target = target{kind: toOutcome, name: "status"}
 	case c.isNamed("ok", "success") && c.isCount():
 		c.target = figureTarget(succeeded, "")
 	case c.isNamed("total", "samples", "count") && c.isCount() && s.has(failed) && !s.has(requests):

@@ -32,6 +32,10 @@ func TestDialects(t *testing.T) {
 		{"vllm bench sweep", `{"num_prompts": 9, "max_concurrency": 2, "completed": 9, "request_throughput": 1, "output_throughput": 5, "rtfx": 0,
 			"run_number": 1, "enable_prefix_caching": true, "gpu_memory_utilization": 0.9}`,
 			"enable_prefix_caching=true, gpu_memory_utilization=0.9, concurrency=2", metrics{"output_tps": 5}},
+		{"vLLM on embeddings, ramping up", `{"tokenizer_id": "m", "burstiness": 1.0, "max_concurrency": 2, "ramp_up_strategy": "linear", "completed": 9, "request_throughput": 7}`,
+			"ramp_up=linear, concurrency=2", metrics{"request_rps": 7}},
+		{"llama-bench through PowerShell", "| test | t/s |\n| --- | ---: |\n| tg32 | 9.50 ┬▒ 0.10 |\n",
+			"engine=llama.cpp, output_tokens=32, depth=0", metrics{"decode_tps.mean": 9.5}},
 		{"a console with latency in seconds", "Successful requests: 9\nMean Latency(s): 3.30\n==========\n", "requests=9", metrics{"e2e_ms.mean": 3300}},
 		{"ik_llama.cpp, quoted", "> | test | t/s |\n> | --- | ---: |\n> | tg32@pp512 | 9.50 ± 0.10 |\n",
 			"engine=llama.cpp, output_tokens=32, depth=512", metrics{"decode_tps.mean": 9.5}},
@@ -43,10 +47,26 @@ func TestDialects(t *testing.T) {
 		{"both lengths in a cell", "Input / output tokens,tok/s\n128 / 64,50\n4096 / 64,30\n", "input_per_output_tokens=4096 / 64", metrics{"output_tps": 30}},
 		{"models by path", "model_path,tok/s\nm/a.gguf,50\nm/b.gguf,30\n", "model_path=m/b.gguf", metrics{"output_tps": 30}},
 		{"counts are no labels", "users,total,success,errors,rate_limited,tok/s,slo_ok\n4,50,45,5,2,88,miss\n", "concurrency=4", metrics{"error_rate": 0.1}},
+		{"vLLM's nightly table", "# of max concurrency.,# of req.,Successful req.,Tput (req/s)\n4,50,45,3\n", "concurrency=4", metrics{"error_rate": 0.1}},
+		{"Ollama's counts", "model,eval_count,eval_rate (tokens/s)\nm,290,61.5\n", "model=m", metrics{"decode_tps.mean": 61.5}},
 		{"a success rate", "users,tok/s,success_rate\n4,88,90\n", "concurrency=4", metrics{"error_rate": 0.1}},
 		{"errors in per cent", "users,tok/s,Errors (%)\n4,88,0.5\n", "concurrency=4", metrics{"error_rate": 0.005}},
 	} {
 		t.Run(c.name, func(t *testing.T) { checkPoint(t, mustRead(t, []byte(c.text), ingest.Options{}), c.labels, c.want) })
+	}
+}
+
+func TestRowOfAFailedRunHasAFault(t *testing.T) {
+	points := mustRead(t, []byte("users,tok/s,status\n1,50,good\n8,300,Crashed\n"), ingest.Options{}).Points
+	if sound, crashed := points[0].Repeats[0].Fault, points[1].Repeats[0].Fault; sound != "" || crashed == "" {
+		t.Errorf("the faults are %q and %q", sound, crashed)
+	}
+}
+
+func TestMappingIsSuggestedForMarkdown(t *testing.T) {
+	_, err := ingest.Read(strings.NewReader("| Users | Ours (tok/s) |\n|-|-|\n| 1 | 50.5 |\n"), "a.md", ingest.Options{})
+	if !strings.Contains(fmt.Sprint(err), "Ours (tok/s): ignore") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -80,6 +100,20 @@ func TestNoVerdictRestsOnPartOfAFolder(t *testing.T) {
 func TestSlowStartIsNoOtherLoad(t *testing.T) {
 	inFolder(t, map[string]string{"a.csv": "repeat,req/s,tok/s,TTFT (ms),TPOT (ms)\n1,0.4,25,9000,240\n2,0.5,31,3800,200\n"})
 	checkSides(t, ingest.Loader{}, []string{"a.csv"}, []string{" [25 31]"})
+}
+
+func TestLlamaDefaultPairsOnlyWithItself(t *testing.T) {
+	inFolder(t, map[string]string{
+		"usual.md": "| test | t/s |\n|-|-|\n| pp8 | 90.5 |\n",
+		"swept.md": "| n_ubatch | test | t/s |\n|-|-|-|\n| 512 | pp8 | 90.5 |\n| 2 | pp8 | 10.5 |\n",
+	})
+	sides, err := (&ingest.Loader{}).Sides([]string{"usual.md"}, []string{"swept.md"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := sides[0].Points[0].Labels["n_ubatch"]; got != "512" {
+		t.Errorf("n_ubatch is %q", got)
+	}
 }
 
 func TestUnlikeSubfoldersAreNamed(t *testing.T) {

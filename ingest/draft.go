@@ -187,6 +187,13 @@ func (d *draft) setContext(key, value string) {
 
 // putOutcome keeps an HTTP status, but never an error's free text.
 func (d *draft) putOutcome(kind, text string) {
+	if kind == "status" {
+		// A bare "fail" is as likely to be the verdict on a target.
+		if text != "" && isFailure(text) && !strings.EqualFold(text, "fail") {
+			d.fault = "its status is " + strings.ToLower(text)
+		}
+		return
+	}
 	d.outcomes = true
 	status, _ := strconv.Atoi(strings.TrimSuffix(text, ".0"))
 	switch text = strings.ToLower(text); {

@@ -118,7 +118,8 @@ func parseFigure(text string, mark decimalMark) (figure, error) {
 		}
 		return figure{value: duration.Seconds(), unit: "s"}, nil
 	}
-	for _, sign := range []string{"±", "+/-", "+-"} {
+	// The first three are what Windows makes of the sign when it redirects a program's output.
+	for _, sign := range []string{"Â±", "┬▒", "卤", "±", "+/-", "+-"} {
 		if unit, after, ok := strings.Cut(rest, sign); ok {
 			digits, rest = cutNumber(after)
 			deviation, err := parseDigits(digits, mark)

@@ -43,8 +43,8 @@ var servingFields = fields{
 var vllmJSON = format{
 	name: "vllm-json", tool: vllmTool, runEach: true, countsAsLoad: true,
 	claims: func(record *node) bool {
-		return record.isJSON() && record.has("completed") && record.hasAny("output_throughput", "total_output_tokens") &&
-			record.hasAny("request_throughput", "tokenizer_id")
+		return record.isJSON() && (record.has("tokenizer_id", "request_throughput") || (record.has("completed") &&
+			record.hasAny("output_throughput", "total_output_tokens") && record.hasAny("request_throughput", "tokenizer_id")))
 	},
 	inherits: servingFields,
 	fields: fields{
@@ -55,6 +55,7 @@ var vllmJSON = format{
 		{"endpoint_type", "context endpoint"},
 		{"label", "label label"},
 		{"burstiness", "context burstiness"},
+		{"ramp_up_strategy", "label ramp_up"}, {"ramp_up_start_rps", "label ramp_up_from"}, {"ramp_up_end_rps", "label ramp_up_to"},
 	},
 	read: func(r *reader, d *draft, record *node) {
 		if burstiness := record.get("burstiness").number(); burstiness != 1 && burstiness != 0 && d.labels[schema.Rate] != "" {

@@ -58,7 +58,7 @@ func (r *reader) readHomeMade() {
 			r.failWith(t.broken)
 		case t.namesMetrics() && len(t.rows) == 0:
 			r.refusal = errorAt(t.line, "%w: a header with no rows", ErrNoResult)
-		case len(r.doc.tables) == 1 && t.isDelimited() && len(t.rows) > 0:
+		case len(r.doc.tables) == 1 && len(t.rows) > 0 && (t.isDelimited() || looksMeasured(strings.Join(t.header, " "))):
 			r.suggest(s)
 		}
 	}

@@ -16,7 +16,8 @@ func recogniseLabel(name string) target {
 	label := ""
 	switch phraseOf(name) {
 	case "concurrency", "conc", "users", "num users", "concurrent users", "concurrent requests", "concurrent", "clients", "num clients",
-		"max concurrency", "concurrency level", "num concurrent requests", "maximum request concurrency", "parallel requests", "vus":
+		"max concurrency", "concurrency level", "num concurrent requests", "maximum request concurrency", "parallel requests", "vus",
+		"of max concurrency":
 		label = schema.Concurrency
 	case "rate", "request rate", "req rate", "request rate req / s", "request rate rps", "target qps", "target rps", "arrival rate":
 		label = schema.Rate
@@ -89,18 +90,19 @@ func looksLikeSetting(name string) bool {
 // recogniseQuantity knows the counts and times that go with metrics.
 func recogniseQuantity(phrase string) string {
 	switch phrase {
-	case "succeeded", "completed", "successful requests", "completed requests", "successes", "successful", "success count", "ok requests":
+	case "succeeded", "completed", "successful requests", "completed requests", "successes", "successful", "success count", "ok requests",
+		"successful req", "completed count":
 		return succeeded
-	case "failed", "failed requests", "errors", "failures", "error count", "num errors":
+	case "failed", "failed requests", "errors", "failures", "error count", "num errors", "failed count":
 		return failed
-	case "requests", "num requests", "n requests", "total requests", "request count", "num prompts", "prompts":
+	case "requests", "num requests", "n requests", "total requests", "request count", "num prompts", "prompts", "of req":
 		return requests
 	case "reps", "repeats", "rounds", "runs", "repetitions", "trials":
 		return executions
-	case "input tokens", "prompt tokens", "tokens in", "in tokens", "n prompt", "num input tokens", "num prompt tokens":
+	case "input tokens", "prompt tokens", "tokens in", "in tokens", "n prompt", "num input tokens", "num prompt tokens", "prompt eval count":
 		return inputLength
 	case "output tokens", "completion tokens", "generated tokens", "generation tokens", "gen tokens", "tokens out", "out tokens",
-		"tokens generated", "n gen", "num output tokens":
+		"tokens generated", "n gen", "num output tokens", "eval count":
 		return outputLength
 	case "total input tokens", "total prompt tokens":
 		return totalInput

@@ -16,7 +16,7 @@ const (
 	toContext
 	toFigure  // a metric or a quantity
 	toRun     // rows that differ here come from different invocations
-	toOutcome // whether a request succeeded: "error" or "success"
+	toOutcome // whether a request succeeded ("error" or "success"), or a whole run ("status")
 	toFormat  // the format's own code reads it; the name says to what end
 )
 
@@ -59,7 +59,7 @@ func parseTarget(text string) (target, error) {
 		return target{}, nil
 	case word == "run" && rest == "":
 		return target{kind: toRun}, nil
-	case (word == "error" || word == "success") && rest == "":
+	case (word == "error" || word == "success" || word == "status") && rest == "":
 		return target{kind: toOutcome, name: word}, nil
 	case word == "label" && rest != "":
 		return target{kind: toLabel, name: labelName(rest)}, nil
@@ -68,7 +68,7 @@ func parseTarget(text string) (target, error) {
 	}
 	t := figureTarget(word, rest)
 	if t.dimension == "" {
-		return t, fmt.Errorf(`%w; or write "label NAME", "context NAME", ignore, run, error, success, %s`,
+		return t, fmt.Errorf(`%w; or write "label NAME", "context NAME", ignore, run, error, success, status, %s`,
 			schema.CheckMetric(word), strings.Join(slices.Concat(counts, times, []string{successRate}), ", "))
 	}
 	if u, ok := lookupUnit(rest); rest != "" && (!ok || !u.measures(t.dimension)) {
@@ -79,13 +79,14 @@ func parseTarget(text string) (target, error) {
 
 func figureTarget(name, unit string) target {
 	t := target{kind: toFigure, name: name, unit: unit}
-	if metric, ok := schema.Lookup(name); ok {
+	switch metric, ok := schema.Lookup(name); {
+	case ok:
 		t.dimension = metric.Unit
-	} else if slices.Contains(counts, name) {
+	case slices.Contains(counts, name):
 		t.dimension = tally
-	} else if slices.Contains(times, name) {
+	case slices.Contains(times, name):
 		t.dimension = schema.UnitMilliseconds
-	} else if name == successRate {
+	case name == successRate:
 		t.dimension = schema.UnitShare
 	}
 	return t
