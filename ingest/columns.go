@@ -140,7 +140,7 @@ func (c *column) settleInPoints(onTheLeft bool, s *survey) {
 	case name == inputLength && isMean && c.unround && (s.has(succeeded) || s.has(requests)):
 	case name == inputLength:
 		c.target, c.rough = target{kind: toLabel, name: schema.InputTokens}, c.unround
-	case name == outputLength && onTheLeft && !c.unround:
+	case name == outputLength && onTheLeft && !c.unround && !c.isNamed("eval count"):
 		c.target = target{kind: toLabel, name: schema.OutputTokens}
 	case name == successRate && c.aboveOne && c.target.unit == "":
 		c.target.unit = "%"
