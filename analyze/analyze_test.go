@@ -183,8 +183,9 @@ func TestAnEngineThatStatesLessFacesEachConfiguration(t *testing.T) {
 	set := onlySet(t, throughputs("engine=a slots=1", 100), throughputs("engine=a slots=4", 200), throughputs("engine=b", 50), throughputs("engine=a", 1))
 	same(t, []string{
 		"concurrency=1: b 50 heaviest",
-		"slots=1, concurrency=1: b (slots not stated) 0.5 heaviest", "slots=4, concurrency=1: b (slots not stated) 0.25 heaviest",
+		"slots=1, concurrency=1: b 0.5 heaviest", "slots=4, concurrency=1: b 0.25 heaviest",
 	}, describe(set.Engines()))
+	same(t, []string{schema.Slots}, set.Engines()[1].Entries[1].Unstated)
 }
 
 func TestCapacities(t *testing.T) {
@@ -237,7 +238,7 @@ func TestExpectNeverExtrapolates(t *testing.T) {
 func TestCosts(t *testing.T) {
 	columns := map[string][]float64{tps: {500, 1000}, ttft: {100, 900}}
 	set := onlySet(t, curve("hardware=h100 gpus=2", columns), curve("gpus=2", columns))
-	prices := []analyze.Price{{Select: schema.Selector{{Label: schema.Hardware, Op: "=", Value: "H100"}}, PerHour: 1.8, PerGPU: true}}
+	prices := []analyze.Price{{Where: schema.Selector{{Label: schema.Hardware, Op: "=", Value: "H100"}}, PerHour: 1.8, PerGPU: true}}
 	ignore := cmpopts.IgnoreFields(analyze.Cost{}, "Labels", "Axis")
 	same(t, []analyze.Cost{{Load: 2, PerHour: 3.6, PerMillionOutput: new(1.0)}}, set.Costs(prices, nil), ignore)
 	same(t, []analyze.Cost{{Load: 1, PerHour: 3.6, PerMillionOutput: new(2.0)}}, set.Costs(prices, limits(t, "ttft_ms.mean<500")), ignore)

@@ -20,7 +20,7 @@ type Average struct {
 // false unless they are two or more, and share a configuration and load.
 func (s *Set) Average(name string, selector schema.Selector) (Average, bool) {
 	points := slices.DeleteFunc(s.points(), func(point *schema.Point) bool {
-		return point.Labels[schema.Model] == "" || !picks(selector, point.Labels)
+		return point.Labels[schema.Model] == "" || !Picks(selector, point.Labels)
 	})
 	models := groupBy(points, modelOf)
 	var average Average

@@ -8,7 +8,7 @@ import (
 
 // A Price is what the systems that a selector picks cost for an hour.
 type Price struct {
-	Select  schema.Selector
+	Where   schema.Selector
 	PerHour float64
 	// PerGPU multiplies the price by the gpus label. It then prices no point that lacks one.
 	PerGPU bool
@@ -62,7 +62,7 @@ func (s *Set) Costs(prices []Price, limits []schema.Limit) []Cost {
 
 func hourly(prices []Price, labels schema.Labels) float64 {
 	for _, price := range prices {
-		if !picks(price.Select, labels) {
+		if !Picks(price.Where, labels) {
 			continue
 		}
 		if !price.PerGPU {
@@ -75,8 +75,8 @@ func hourly(prices []Price, labels schema.Labels) float64 {
 	return 0
 }
 
-// picks is stricter than a filter: a point that does not say what its hardware is gets no hardware's price.
-func picks(selector schema.Selector, labels schema.Labels) bool {
+// Picks is a stricter Matches: a point that does not say what its hardware is gets no hardware's price.
+func Picks(selector schema.Selector, labels schema.Labels) bool {
 	return selector.Matches(labels) && !slices.ContainsFunc(selector, func(c schema.Condition) bool {
 		return c.Op != "!=" && labels[c.Label] == ""
 	})

@@ -3,6 +3,7 @@ package analyze
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -64,6 +65,8 @@ type sighting struct {
 	labels schema.Labels
 	// evidence is a sentence without its full stop.
 	evidence string
+	// quoted is a label that the evidence names already.
+	quoted string
 	// size ranks a rule's sightings: the largest is quoted.
 	size float64
 	// spoils says that the point's means are not to be relied on.
@@ -81,28 +84,38 @@ func (s *Set) tell(kind, advice, noun string, seen []sighting) []schema.Finding 
 			clearest = i
 		}
 	}
-	message := seen[clearest].evidence
-	if place := s.place(labels[clearest]); place != "" {
-		message += " (" + place + ")"
+	message, place := seen[clearest].evidence, s.placer()
+	if where := place(labels[clearest].Without(seen[clearest].quoted)); where != "" {
+		message += " (" + where + ")"
 	}
 	message += "."
 	const mostNamed = 3
 	switch others := slices.Delete(slices.Clone(labels), clearest, clearest+1); {
 	case len(others) > mostNamed:
-		message += fmt.Sprintf(" The same shows in %s.", schema.Count(len(others), "other "+noun))
+		message += fmt.Sprintf(" The same holds for %s.", schema.Count(len(others), "other "+noun))
 	case len(others) > 0:
-		places := ""
-		for _, other := range others {
-			places += "; " + s.place(other)
+		places := make([]string, len(others))
+		for i, other := range others {
+			places[i] = "for " + place(other)
 		}
-		message += " The same shows for " + places[2:] + "."
+		message += " The same holds " + strings.Join(places, "; and ") + "."
 	}
 	return []schema.Finding{{Kind: kind, Labels: schema.Shared(labels...), Message: message, Advice: advice}}
 }
 
-// place describes labels by what sets them apart within the set.
-func (s *Set) place(labels schema.Labels) string {
-	return labels.Only(func(name string) bool { _, shared := s.Labels[name]; return !shared }).Describe()
+// placer returns a function that describes labels by what sets them apart within the set.
+func (s *Set) placer() func(schema.Labels) string {
+	curves := make([]schema.Labels, len(s.Curves))
+	for i, curve := range s.Curves {
+		curves[i] = curve.Labels
+	}
+	naming := Distinguishing(curves, IsPrincipal)
+	if _, shared := s.Labels[s.Axis]; !shared {
+		naming = append(naming, s.Axis)
+	}
+	return func(labels schema.Labels) string {
+		return labels.Only(func(name string) bool { return slices.Contains(naming, name) }).Describe()
+	}
 }
 
 // runFindings tells once what several runs noticed at the same place.

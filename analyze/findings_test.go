@@ -42,7 +42,10 @@ func TestFindings(t *testing.T) {
 		"two serial servers, one finding": {resultsOf(
 			curve("engine=a", columns{tps: {25, 25, 24, 25}, "decode_tps.mean": {26, 26, 25, 26}}),
 			curve("engine=b", columns{tps: {30, 30, 30}, ttft: {100, 7000, 21000}})),
-			[]string{"no-batching: (a). The same shows for b."}},
+			[]string{"no-batching: (a). The same holds for b."}},
+		"a label that only repeats another": {resultsOf(
+			curve("model=a file=a.gguf", columns{tps: rising}), throughputs("model=b file=b.gguf", 100, 190, 300, 240)),
+			[]string{"throughput-drop: at 8 users (b)."}},
 		"requests share the server evenly": {resultsOf(curve("", columns{tps: {25, 25, 25}, "decode_tps.mean": {26, 13, 6.5}})), nil},
 		"a fixed rate caps throughput":     {resultsOf(curve("rate=1", columns{tps: {25, 25, 25}, "decode_tps.mean": {90, 90, 90}})), nil},
 		"throughput falls":                 {resultsOf(throughputs("", 100, 190, 300, 240)), []string{"throughput-drop: falls 20%, from 300 tok/s at 4 users"}},

@@ -127,7 +127,7 @@ func (s *Set) cacheSuspected(points []*schema.Point) []schema.Finding {
 		if load, ok := best.long.Labels[s.loadAxis()]; ok {
 			evidence += " at " + schema.Labels{s.loadAxis(): load}.Describe()
 		}
-		seen = append(seen, sighting{labels: best.long.Labels.Without(s.loadAxis()), evidence: evidence, size: 1 / best.ratio})
+		seen = append(seen, sighting{labels: best.long.Labels.Without(s.loadAxis()), evidence: evidence, quoted: schema.InputTokens, size: 1 / best.ratio})
 	}
 	return s.tell(CacheSuspected, "A prefix cache probably served repeated prompts, or the server cut them short. Use fresh prompts for every request, or turn the cache off.", "curve", seen)
 }

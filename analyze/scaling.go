@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/tokgate/tokgate/schema"
@@ -28,6 +27,8 @@ type Entry struct {
 	Ratio float64 `json:"ratio"`
 	// Efficiency is Ratio over the growth in GPUs or slots: 1 is linear scaling. It is nil for engines.
 	Efficiency *float64 `json:"efficiency"`
+	// Unstated names the contrast's labels that this point lacks: it was not measured under them.
+	Unstated []string `json:"unstated,omitempty"`
 	// UnequalWork says that its requests were not as long as those of the first entry.
 	UnequalWork bool          `json:"unequal_work,omitempty"`
 	Point       *schema.Point `json:"-"`
@@ -39,7 +40,7 @@ func (s *Set) Scaling() []Contrast {
 }
 
 // Engines returns the engines side by side, at each load that two or more were given.
-// One that does not state a label faces each of its values, and its entry says so.
+// One that does not state a label faces each of its values, and its entry lists it as unstated.
 func (s *Set) Engines() []Contrast { return s.contrasts(schema.Engine) }
 
 func (s *Set) contrasts(by string) []Contrast {
@@ -110,8 +111,8 @@ func contrastOf(points []*schema.Point, by string, labels schema.Labels) Contras
 	first := points[0]
 	contrast := Contrast{Labels: labels, By: by, Metric: throughputOf(first)}
 	for i, point := range points {
-		point = namedWithItsGaps(point, by, labels)
 		entry := Entry{Value: point.Labels[by], Point: point, UnequalWork: !workOf(first).same(workOf(point))}
+		entry.Unstated = labels.Without(point.Labels.Names()...).Names()
 		entry.Throughput, _ = Mean(point, contrast.Metric)
 		entry.Ratio, _ = ratio(first, point, contrast.Metric)
 		if by != schema.Engine {
@@ -128,18 +129,6 @@ func contrastOf(points []*schema.Point, by string, labels schema.Labels) Contras
 		contrast.Entries = append(contrast.Entries, entry)
 	}
 	return contrast
-}
-
-// namedWithItsGaps keeps a point from seeming to have been measured under labels that it does not state.
-func namedWithItsGaps(point *schema.Point, by string, labels schema.Labels) *schema.Point {
-	unstated := labels.Without(point.Labels.Names()...).Names()
-	if len(unstated) == 0 {
-		return point
-	}
-	renamed := *point
-	renamed.Labels = maps.Clone(point.Labels)
-	renamed.Labels[by] += " (" + schema.List(unstated) + " not stated)"
-	return &renamed
 }
 
 // work is the mean lengths of a point's requests. Zero is not known.

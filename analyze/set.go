@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/tokgate/tokgate/schema"
@@ -62,17 +63,15 @@ func (s *Set) gather(runs []schema.Run) {
 	order := schema.LabelOrder(names.Names())
 	slices.SortStableFunc(s.Curves, func(a, b Curve) int { return order(a.Labels, b.Labels) })
 
-	s.Results = &schema.Results{}
-	var labels []schema.Labels
-	used := map[string]bool{}
-	for _, point := range s.points() {
+	points, used := s.points(), map[string]bool{}
+	s.Results = &schema.Results{Points: make([]schema.Point, 0, len(points))}
+	for _, point := range points {
 		s.Results.Points = append(s.Results.Points, *point)
-		labels = append(labels, point.Labels)
 		for i := range point.Repeats {
 			used[point.Repeats[i].Run] = true
 		}
 	}
-	s.Labels = schema.Shared(labels...)
+	s.Labels = sharedLabels(points)
 	for _, run := range runs {
 		if used[run.ID] {
 			s.Results.Runs = append(s.Results.Runs, run)
@@ -180,8 +179,13 @@ func along(points []*schema.Point, axis string) (curves []Curve, rest []*schema.
 			rest = append(rest, point)
 		}
 	}
-	key := func(step Step) string {
-		return keyWithout(step.Point.Labels, axis) + "\n" + schema.Labels(step.Point.Definitions).Key()
+	// One map serves every key: a copy for each point would be most of the cost.
+	others := schema.Labels{}
+	key := func(step Step) [2]string {
+		clear(others)
+		maps.Copy(others, step.Point.Labels)
+		delete(others, axis)
+		return [2]string{others.Key(), schema.Labels(step.Point.Definitions).Key()}
 	}
 	for _, steps := range groupBy(steps, key) {
 		slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.Load, b.Load) })

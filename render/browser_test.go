@@ -159,6 +159,10 @@ func TestPageInChromium(t *testing.T) {
 		page.press("#measurements input", "longlong 4096")
 		page.expect(`shown("#measurements tbody tr").length`, "20")
 	})
+	t.Run("a short table is shown whole", func(t *testing.T) {
+		page := openTab(browser, t, url, 1280, true)
+		page.expect(`shown("#peaks .table").map((table) => [table.querySelectorAll("tbody tr").length, table.scrollHeight <= table.clientHeight])`, "20,true")
+	})
 	t.Run("themes", func(t *testing.T) {
 		page := openTab(browser, t, url, 1280, true)
 		page.press("nav button", kb.Enter)
@@ -169,6 +173,7 @@ func TestPageInChromium(t *testing.T) {
 			page := openTab(browser, t, url, 375, scripts)
 			page.expect(`shown("#charts .narrow").length`, map[bool]string{true: "3", false: "12"}[scripts])
 			page.expect(`(document.querySelectorAll("details").forEach((d) => (d.open = true)), document.documentElement.scrollWidth <= 375)`, "true")
+			page.expect(`shown("#method .table").map((table) => table.scrollWidth <= table.clientWidth)`, "true")
 			page.expect(`shown(".plot text").filter((text) => {
 				const own = text.getBoundingClientRect(), card = text.closest(".chart").getBoundingClientRect();
 				return own.left < card.left || own.right > card.right || own.height < 9;

@@ -72,13 +72,7 @@ func foldOrder(row *compare.Row) int {
 
 // commentFindingsTitle names the kinds, so that a folded finding is still seen.
 func commentFindingsTitle(findings Findings) string {
-	var kinds []string
-	for _, finding := range findings {
-		if !slices.Contains(kinds, finding.Kind) {
-			kinds = append(kinds, finding.Kind)
-		}
-	}
-	return schema.Count(len(findings), "finding") + ": " + strings.Join(kinds, ", ")
+	return schema.Count(len(findings), "finding") + ": " + strings.Join(findingKinds(findings), ", ")
 }
 
 // bareComment has a bounded size, however long the labels are.

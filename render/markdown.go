@@ -184,11 +184,15 @@ func markdownTable(table Table) string {
 	return out.String() + "|"
 }
 
-// gallery shows the first panel, and folds a few more.
+// gallery shows the first panel, and folds the others or, of many, a sample.
 func (v *markdownView) gallery(gallery Gallery) string {
-	const mostPanels = 8
+	const mostPanels, samplePanels = 8, 3
+	shown := gallery
+	if len(gallery) > mostPanels {
+		shown = gallery[:samplePanels]
+	}
 	var blocks []Block
-	for i, panel := range gallery[:min(len(gallery), mostPanels)] {
+	for i, panel := range shown {
 		var charts []Block
 		for _, c := range panel.Charts {
 			charts = append(charts, c)
@@ -198,7 +202,7 @@ func (v *markdownView) gallery(gallery Gallery) string {
 		}
 		blocks = append(blocks, charts...)
 	}
-	if len(gallery) > mostPanels {
+	if len(shown) < len(gallery) {
 		blocks = append(blocks, chartNote("The page has more charts."))
 	}
 	return v.blocks(blocks)

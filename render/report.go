@@ -105,9 +105,7 @@ func (o *ReportOptions) analyse(set analyze.Set) *setReport {
 
 // picks passes over a curve that lacks a selected label, and for a team one whose load is not users.
 func (p Plan) picks(curve analyze.Curve) bool {
-	lacks := func(c schema.Condition) bool { return c.Op != "!=" && curve.Labels[c.Label] == "" }
-	return (curve.Axis == schema.Concurrency || (curve.Axis == schema.Rate && p.Team == 0)) &&
-		p.Where.Matches(curve.Labels) && !slices.ContainsFunc(p.Where, lacks)
+	return (curve.Axis == schema.Concurrency || (curve.Axis == schema.Rate && p.Team == 0)) && analyze.Picks(p.Where, curve.Labels)
 }
 
 func (r *Report) warnOfUnusedOptions(named *schema.Results) {

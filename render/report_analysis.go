@@ -191,11 +191,12 @@ func (v *setView) expectations() []Block {
 func (v *setView) agreement() []Block {
 	rows := v.Agreements
 	t := v.tableOf(labelsOf(rows, func(a analyze.Agreement) schema.Labels { return a.Labels }), v.naming)
+	t.mixed = true
 	t.add("metric", func(i int) Cell { return Text(schema.Title(rows[i].Metric)) })
 	t.add("client (ms)", func(i int) Cell { return optionalCell(&rows[i].Client, v.number) })
 	t.add("server (ms)", func(i int) Cell { return optionalCell(&rows[i].Server, v.number) })
 	t.add("agree within (ms)", func(i int) Cell { return optionalCell(&rows[i].Within, agreementBound) })
-	return t.explained("The same latencies by the client's clock and by the server's own, with the largest difference in any repeat.")
+	return t.explained("The same latencies by the client's clock and by the server's own, and the largest difference in any repeat.")
 }
 
 // agreementBound rounds up, so that "within" stays true.

@@ -39,13 +39,15 @@ func (v *setView) engines() []Block {
 	if len(v.Engines) == 0 {
 		return nil
 	}
-	lead := []Block{Paragraph(capitalized(schema.Title(v.Engines[0].Metric)) + " at equal load, with the change from the row's first engine. " +
-		"The changes are plain ratios, not tested against noise.")}
+	lead := func(load string) []Block {
+		return []Block{Paragraph(capitalized(schema.Title(v.Engines[0].Metric)) + " at " + load + ". " +
+			"In brackets: the change from the row's first engine, which is not tested against noise.")}
+	}
 	heaviest := heaviestOnly(v.Engines)
 	if len(v.Engines) <= briefRows/2 || len(heaviest) == len(v.Engines) {
-		return append(lead, v.contrastTable(v.Engines)...)
+		return append(lead("equal load"), v.contrastTable(v.Engines)...)
 	}
-	return slices.Concat(lead, v.contrastTable(heaviest), []Block{Fold{"Engines at every load", v.contrastTable(v.Engines)}})
+	return slices.Concat(lead("the heaviest shared load"), v.contrastTable(heaviest), []Block{Fold{"Engines at every load", v.contrastTable(v.Engines)}})
 }
 
 // contrastTable has a row for each contrast, and a column for each value of the label in which they differ.
@@ -53,9 +55,17 @@ func (v *setView) contrastTable(contrasts []analyze.Contrast) []Block {
 	by := contrasts[0].By
 	// Versions are set side by side only among engines.
 	column := func(entry analyze.Entry) string {
-		return entry.Point.Labels.Only(func(name string) bool {
+		title := entry.Point.Labels.Only(func(name string) bool {
 			return name == by || (by == schema.Engine && schema.IsVersion(name) && slices.Contains(v.naming, name))
 		}).Describe()
+		if len(entry.Unstated) == 0 {
+			return title
+		}
+		unstated := make([]string, len(entry.Unstated))
+		for i, name := range entry.Unstated {
+			unstated[i] = labelTitle(name)
+		}
+		return title + ", " + schema.List(unstated) + " not stated"
 	}
 	var columns [][2]string
 	for _, contrast := range contrasts {
@@ -107,7 +117,7 @@ func (v *setView) scalingCharts(contrasts []analyze.Contrast, by string) Gallery
 	names, noun, u := legendLabels(labels), labelTitle(by), unitFor(metric, 0)
 	x, subtitle := chart.Axis{Title: capitalized(noun)}, v.place(schema.Shared(labels...))
 	amounts := chart.Lines{Title: capitalized(schema.Title(metric)) + " by " + noun, Subtitle: subtitle, X: x, Y: chart.Axis{Title: u.inWords(), FromZero: true}}
-	shares := chart.Lines{Title: "Efficiency by " + noun, Subtitle: subtitle, X: x, Y: chart.Axis{Title: "Share of linear scaling", Suffix: "%"},
+	shares := chart.Lines{Title: "Efficiency by " + noun, Subtitle: joinNonEmpty("; ", subtitle, "each line against its own first point"), X: x, Y: chart.Axis{Title: "Share of linear scaling", Suffix: "%"},
 		Limits: []chart.Rule{{Value: 100}}}
 	for _, contrast := range contrasts {
 		amount := chart.Series{Name: describeBy(contrast.Labels, names)}

@@ -69,7 +69,7 @@ func (v *setView) frontierChart(frontier analyze.Frontier) chart.Lines {
 		Y:        chart.Axis{Title: capitalized(frontierMeasure(frontier)) + " (tok/s)", FromZero: true},
 	}
 	if v.Axis != "" {
-		c.Subtitle += " Numbers give the " + labelTitle(v.Axis) + "."
+		c.Subtitle += " Frontier points are marked with their " + labelTitle(v.Axis) + "."
 	}
 	points := slices.Clone(frontier.Points)
 	order := schema.LabelOrder(v.naming)
@@ -77,10 +77,10 @@ func (v *setView) frontierChart(frontier analyze.Frontier) chart.Lines {
 	labels := labelsOf(points, func(p analyze.Tradeoff) schema.Labels { return p.Labels.Without(v.Axis) })
 	names, style := legendLabels(labels), chart.Joined
 	// Too many curves become dots, coloured by as many of their labels as there are colours for.
-	for len(groupByLabels(labels, names)) > mostSeries {
+	for len(analyze.GroupByLabels(labels, names)) > mostSeries {
 		names, style = names[:len(names)-1], chart.Dots
 	}
-	for _, group := range groupByLabels(labels, names) {
+	for _, group := range analyze.GroupByLabels(labels, names) {
 		series := chart.Series{Name: describeBy(labels[group[0]], names), Style: style}
 		for _, i := range group {
 			point := chart.Point{X: points[i].Speed, Y: points[i].Throughput, Hint: fmt.Sprintf("%s\n%s tok/s, and %s tok/s per user",

@@ -1,10 +1,9 @@
 package render
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
+	"github.com/tokgate/tokgate/analyze"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -16,19 +15,12 @@ func labelsOf[T any](items []T, labels func(T) schema.Labels) []schema.Labels {
 	return sets
 }
 
-// varyingLabels returns, in display order, the labels that are not the same in all the sets.
 func varyingLabels(sets []schema.Labels) []string {
-	all := schema.Labels{}
-	for _, labels := range sets {
-		maps.Copy(all, labels)
-	}
-	return all.Without(schema.Shared(sets...).Names()...).Names()
+	return analyze.Distinguishing(sets, func(string) bool { return true })
 }
 
-// namingLabels leaves out of the varying labels an uncommon one that only repeats the others, as a model's tag does.
 func namingLabels(sets []schema.Labels) []string {
-	common := []string{schema.Model, schema.Engine, schema.Hardware, schema.GPUs, schema.Slots}
-	return withoutRedundant(sets, varyingLabels(sets), func(name string) bool { return schema.IsLoad(name) || slices.Contains(common, name) })
+	return analyze.Distinguishing(sets, analyze.IsPrincipal)
 }
 
 // legendLabels are the naming labels or, where those make long names, the fewest that keep the sets apart.
@@ -36,38 +28,9 @@ func legendLabels(sets []schema.Labels) []string {
 	const long = 48
 	names := namingLabels(sets)
 	if slices.ContainsFunc(sets, func(labels schema.Labels) bool { return len(describeBy(labels, names)) > long }) {
-		return withoutRedundant(sets, names, func(name string) bool { return name == schema.Model })
+		return analyze.Distinguishing(sets, func(name string) bool { return name == schema.Model })
 	}
 	return names
-}
-
-func withoutRedundant(sets []schema.Labels, names []string, keep func(name string) bool) []string {
-	for _, name := range slices.Backward(slices.Clone(names)) {
-		others := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name })
-		if !keep(name) && len(groupByLabels(sets, others)) == len(groupByLabels(sets, names)) {
-			names = others
-		}
-	}
-	return names
-}
-
-// groupByLabels returns the places of the sets that agree in the named labels, in the order first met.
-func groupByLabels(sets []schema.Labels, names []string) [][]int {
-	var groups [][]int
-	var key []byte
-	places := map[string]int{}
-	for i, labels := range sets {
-		key = key[:0]
-		for _, name := range names {
-			key = append(append(key, strings.ToLower(labels[name])...), 0)
-		}
-		place, known := places[string(key)]
-		if !known {
-			place, places[string(key)], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[place] = append(groups[place], i)
-	}
-	return groups
 }
 
 // describeBy words the named labels alone.

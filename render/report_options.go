@@ -124,7 +124,7 @@ func (n Notes) Answer(findings []schema.Finding) (unused Notes) {
 func (o ReportOptions) inDisplayNames() ReportOptions {
 	o.Prices, o.Averages, o.Plans, o.Notes = slices.Clone(o.Prices), slices.Clone(o.Averages), slices.Clone(o.Plans), slices.Clone(o.Notes)
 	for i := range o.Prices {
-		o.Prices[i].Select = o.Names.selector(o.Prices[i].Select)
+		o.Prices[i].Where = o.Names.selector(o.Prices[i].Where)
 	}
 	for i := range o.Averages {
 		o.Averages[i].Where = o.Names.selector(o.Averages[i].Where)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tokgate/tokgate/analyze"
 	"github.com/tokgate/tokgate/render/chart"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -35,7 +36,7 @@ func facetsOf(curves []schema.Labels, most int) (facets []facet, groups [][]int)
 		}
 	}
 	var used []string
-	split := func(f facet) [][]int { return groupByLabels(curves, slices.Concat(used, f.labels)) }
+	split := func(f facet) [][]int { return analyze.GroupByLabels(curves, slices.Concat(used, f.labels)) }
 	groups = split(facet{})
 	for largestGroup(groups) > most && len(candidates) > 0 {
 		if preferred--; preferred < 0 {

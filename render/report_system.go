@@ -78,6 +78,8 @@ func (v *setView) scope() string {
 	switch {
 	case most == 1:
 		scope += ", measured once"
+	case most == 2 && fewest == 1:
+		scope += ", measured once or twice"
 	case fewest == most:
 		scope += fmt.Sprintf(", measured %d times", most)
 	default:

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tokgate/tokgate/analyze"
@@ -59,13 +60,14 @@ func (t *labelledTable) add(title string, cell func(row int) Cell) {
 
 // addMetric adds a column of estimates, in one unit. A row that has none gives nil.
 func (t *labelledTable) addMetric(title, metric string, estimate func(row int) *analyze.Estimate) {
-	estimates, largest := make([]*analyze.Estimate, t.reach()), 0.0
+	estimates, least, largest := make([]*analyze.Estimate, t.reach()), math.Inf(1), 0.0
 	for i := range estimates {
 		if estimates[i] = estimate(i); estimates[i] != nil {
-			largest = max(largest, estimates[i].Mean)
+			least, largest = min(least, estimates[i].Mean), max(largest, estimates[i].Mean)
 		}
 	}
-	u := unitFor(metric, largest)
+	// Seconds would make "0.03727" of a time under a second.
+	u := unitFor(metric, min(largest, 10*least))
 	t.add(u.after(title), func(i int) Cell { return t.view.estimateCell(u, estimates[i]) })
 }
 
@@ -182,6 +184,7 @@ func (v *setView) lonePoint(point *schema.Point) []Block {
 	families = slices.Compact(families)
 	slices.SortFunc(statistics, schema.CompareMetrics)
 	t := v.tableOf(make([]schema.Labels, len(families)), nil)
+	t.mixed = true
 	t.add("metric", func(i int) Cell {
 		return Text(unitFor(families[i], largest[families[i]]).after(schema.Title(families[i])))
 	})

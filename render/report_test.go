@@ -91,7 +91,7 @@ func TestOptionsShowInTheReport(t *testing.T) {
 	report := newReport(t, sweeps([]string{"a", "b"}, []string{"128"}, []string{"x"}), render.ReportOptions{
 		Names:    render.Names{schema.Model: {"A": "Alpha"}},
 		Limits:   []schema.Limit{{Metric: "ttft_ms.p95", Op: "<", Value: 500}},
-		Prices:   []analyze.Price{{Select: model("a"), PerHour: 5.76}},
+		Prices:   []analyze.Price{{Where: model("a"), PerHour: 5.76}},
 		Currency: "€",
 		Averages: []render.Average{{Name: "Both"}},
 		Plans:    []render.Plan{{Where: model("Both"), Load: 3}, {Where: model("b"), Load: 600}},
@@ -121,7 +121,7 @@ func TestOptionsThatApplyToNothingAreNamed(t *testing.T) {
 	none := model("none")
 	report := newReport(t, demo.Results(), render.ReportOptions{
 		Names: render.Names{schema.Model: {"none": "None"}}, Limits: []schema.Limit{{Metric: "itl_ms.p99", Op: "<", Value: 1}},
-		Prices: []analyze.Price{{Select: none, PerHour: 1}}, Averages: []render.Average{{Name: "All"}},
+		Prices: []analyze.Price{{Where: none, PerHour: 1}}, Averages: []render.Average{{Name: "All"}},
 		Plans: []render.Plan{{Where: none, Load: 2}}, Notes: render.Notes{{Kind: analyze.ColdStart}},
 	})
 	if len(report.Warnings) != 6 {
@@ -274,4 +274,36 @@ func ExampleNewReport() {
 	// 1 point (8 users), measured 3 times.
 	//
 	// Output throughput: 500 tok/s (95% bounds 495 to 505 from 3 repeats)
+}
+
+func textOf(t *testing.T, results *schema.Results) string {
+	t.Helper()
+	var out strings.Builder
+	if err := newReport(t, results, render.ReportOptions{}).Document().WriteText(&out, render.TextOptions{Unfold: true}); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestTablesReadPlainly(t *testing.T) {
+	of := func(labels schema.Labels, metrics map[string]float64) schema.Point {
+		return schema.Point{Labels: labels, Repeats: []schema.Repeat{{Metrics: metrics}}}
+	}
+	for want, points := range map[string][]schema.Point{
+		"b, GPUs not stated (tok/s)": {
+			of(schema.Labels{schema.Engine: "a", schema.GPUs: "2"}, map[string]float64{"output_tps": 10}),
+			of(schema.Labels{schema.Engine: "b"}, map[string]float64{"output_tps": 20}),
+		},
+		"mean TTFT           51.91        50.51                1.4\nmean latency        2,217        2,215                  2\n": {
+			of(nil, map[string]float64{"ttft_ms.mean": 51.91, "server_ttft_ms.mean": 50.51, "e2e_ms.mean": 2217, "server_e2e_ms.mean": 2215}),
+		},
+		"mean TTFT (ms)": {
+			of(schema.Labels{schema.Concurrency: "1"}, map[string]float64{"ttft_ms.mean": 37.27}),
+			of(schema.Labels{schema.Concurrency: "2"}, map[string]float64{"ttft_ms.mean": 88_320}),
+		},
+	} {
+		if text := textOf(t, &schema.Results{Points: points}); !strings.Contains(text, want) {
+			t.Errorf("the report lacks %q:\n%s", want, text)
+		}
+	}
 }

@@ -8,6 +8,8 @@ type Table struct {
 	Rows    [][]Cell
 	// Brief, if set, is how many rows text and Markdown show before folding the rest.
 	Brief int
+	// mixed says that the rows hold unlike quantities, whose points there is no sense in lining up.
+	mixed bool
 }
 
 // A Cell is made by Text, Number or Verdict.
@@ -42,7 +44,9 @@ func (t Table) brief() (shown, folded Table) {
 	if t.Brief == 0 || len(t.Rows) <= t.Brief {
 		return t, Table{}
 	}
-	return Table{Columns: t.Columns, Rows: t.Rows[:t.Brief]}, Table{Columns: t.Columns, Rows: t.Rows[t.Brief:]}
+	shown, folded = t, t
+	shown.Rows, folded.Rows = t.Rows[:t.Brief], t.Rows[t.Brief:]
+	return shown, folded
 }
 
 func (t Table) numericColumns() []bool {
@@ -74,7 +78,7 @@ func (t Table) aligner(column int) func(Cell) int {
 		longest = max(longest, length)
 	}
 	return func(cell Cell) int {
-		if length, ok := cell.fraction(); ok {
+		if length, ok := cell.fraction(); ok && !t.mixed {
 			return longest - length
 		}
 		return 0

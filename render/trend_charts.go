@@ -57,11 +57,11 @@ func (v trendView) charts() []Block {
 }
 
 func (v trendView) chart(series history.Series, changes []history.Change) chart.Lines {
-	metric, _ := schema.Lookup(series.Metric)
+	u := unitFor(series.Metric, slices.Max(series.Values))
 	lines := chart.Lines{
-		Title: "Trend of " + metric.Title, Subtitle: cmp.Or(v.place(series.Labels), series.Labels.Describe()),
+		Title: "Trend of " + schema.Title(series.Metric), Subtitle: cmp.Or(v.place(series.Labels), series.Labels.Describe()),
 		X: chart.Axis{Title: "Runs, oldest first", Ticks: v.ticks(series)},
-		Y: chart.Axis{Title: metric.Unit},
+		Y: chart.Axis{Title: u.inWords()},
 	}
 	dots := chart.Series{Style: chart.Dots}
 	group := (len(series.Runs) + mostTrendDots - 1) / mostTrendDots
@@ -71,13 +71,13 @@ func (v trendView) chart(series history.Series, changes []history.Change) chart.
 	for i := 0; i < len(series.Runs); i += group {
 		end := min(i+group, len(series.Runs))
 		run, value := series.Runs[(i+end-1)/2], schema.Percentile(slices.Sorted(slices.Values(series.Values[i:end])), 50)
-		dots.Points = append(dots.Points, chart.Point{X: float64(run + 1), Y: value,
+		dots.Points = append(dots.Points, chart.Point{X: float64(run + 1), Y: u.factor * value,
 			Hint: fmt.Sprintf("%s: %s", v.runName(run), schema.FormatValue(series.Metric, value))})
 	}
 	lines.Series = []chart.Series{dots}
 	for _, level := range series.Levels {
 		lines.Series = append(lines.Series, chart.Series{Style: chart.Guide, Points: []chart.Point{
-			{X: float64(level.First + 1), Y: level.From}, {X: float64(level.Last + 1), Y: level.To},
+			{X: float64(level.First + 1), Y: u.factor * level.From}, {X: float64(level.Last + 1), Y: u.factor * level.To},
 		}})
 	}
 	for _, change := range changes[:min(len(changes), mostTrendMarks)] {

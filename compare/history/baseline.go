@@ -56,7 +56,7 @@ func (f *Folder) Baseline(candidate *schema.Results, query Query) (*Baseline, er
 			break
 		}
 	}
-	if entries = without(entries, candidate); len(entries) == 0 {
+	if entries = independentOf(candidate, entries); len(entries) == 0 {
 		return nil, fmt.Errorf("%w: %s holds no run but the candidate's own", ErrEmpty, f.dir)
 	}
 
@@ -93,14 +93,22 @@ func upTo(entries []entry, ancestors commitSet) ([]entry, bool) {
 	return entries, false
 }
 
-func without(entries []entry, candidate *schema.Results) []entry {
+// independentOf leaves out the candidate's own runs, and counts once a run that was
+// recorded for several commits, since its copies would pass for an absence of noise.
+func independentOf(candidate *schema.Results, entries []entry) []entry {
 	own := map[string]bool{}
 	for _, run := range Split(candidate) {
 		if digest, err := digestOf(run); err == nil {
 			own[digest] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return own[e.digest] })
+	last := make(map[string]string, len(entries))
+	for _, e := range entries {
+		last[e.digest] = e.name
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool {
+		return own[e.digest] || (last[e.digest] != e.name && !e.accepted)
+	})
 }
 
 func pointsIn(runs []*schema.Results) (points int) {

@@ -187,3 +187,11 @@ func TestBaselineKeepsApartWhatRunsSideBySide(t *testing.T) {
 		t.Errorf("%d points, want the candidate's two", len(points))
 	}
 }
+
+func TestARunRecordedForTwoCommitsCountsOnce(t *testing.T) {
+	dir := nights(t, 100)
+	for i := range 2 {
+		record(dir, sweep("stale", 101), history.Stamp{Branch: "main", Commit: commit(1 + i), Time: day(1 + i)})
+	}
+	wantBaseline(t, dir, history.Query{}, 100, 101)
+}

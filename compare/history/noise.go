@@ -31,7 +31,10 @@ func (s *signal) stepNoise() noise {
 }
 
 // residualNoise is taken from what the fitted pieces leave unexplained.
-func (s *signal) residualNoise() noise {
+func (q search) residualNoise(s *signal) noise {
+	if runs := len(s.logs); runs >= 2*q.shortest && runs < 3*q.shortest {
+		return s.endNoise(q.shortest)
+	}
 	residuals := make([]float64, 0, len(s.logs))
 	for _, p := range s.pieces {
 		for i := p.from; i < p.to; i++ {
@@ -39,6 +42,19 @@ func (s *signal) residualNoise() noise {
 		}
 	}
 	return noiseWithin(residuals, 3.5*s.noise.deviation, len(s.pieces))
+}
+
+// endNoise is taken from the first and the last few runs, which no shift can part. In a short
+// signal, a shift that was narrowly missed would otherwise count as noise, and so hide itself.
+func (s *signal) endNoise(runs int) noise {
+	var residuals []float64
+	for _, end := range [][]float64{s.logs[:runs], s.logs[len(s.logs)-runs:]} {
+		mean := stat.Mean(end, nil)
+		for _, value := range end {
+			residuals = append(residuals, value-mean)
+		}
+	}
+	return noiseWithin(residuals, 3.5*s.noise.deviation, 2)
 }
 
 // robustNoise is the root mean square of the values that are no outliers by their median size.

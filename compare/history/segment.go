@@ -38,7 +38,7 @@ func (q search) explain(signals []*signal) {
 		byMetric[s.metric] = append(byMetric[s.metric], s)
 	}
 	for _, alike := range byMetric {
-		for _, estimate := range []func(*signal) noise{(*signal).stepNoise, (*signal).residualNoise} {
+		for _, estimate := range []func(*signal) noise{(*signal).stepNoise, q.residualNoise} {
 			setNoise(alike, estimate)
 			for _, s := range alike {
 				f := fitter{q, s.logs, s.noise.deviation, q.penalty(s, len(alike))}
@@ -50,7 +50,7 @@ func (q search) explain(signals []*signal) {
 
 // penalty shares the false alarms among all the places, in all the signals, where a shift could be claimed.
 func (q search) penalty(s *signal, signals int) float64 {
-	const wellKnown = 20
+	const wellKnown = 50
 	places := max(len(s.logs)-2*q.shortest+1, 1)
 	tail := falseAlarms(s.metric) / 2 / float64(places*signals)
 	if s.noise.freedom >= wellKnown {

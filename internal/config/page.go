@@ -100,7 +100,7 @@ func (f *File) ReportOptions() (render.ReportOptions, error) {
 	for _, price := range page.Prices {
 		amount := cmp.Or(price.PerHour, price.PerGPUHour)
 		r.require((price.PerHour.line > 0) != (price.PerGPUHour.line > 0), cmp.Or(amount, price.Where), "a price needs either per_hour or per_gpu_hour")
-		options.Prices = append(options.Prices, analyze.Price{Select: r.selector(price.Where), PerHour: r.amount(amount), PerGPU: price.PerGPUHour.line > 0})
+		options.Prices = append(options.Prices, analyze.Price{Where: r.selector(price.Where), PerHour: r.amount(amount), PerGPU: price.PerGPUHour.line > 0})
 	}
 	for _, average := range page.Averages {
 		r.require(average.Name.text != "", average.Where, "an average needs a name")

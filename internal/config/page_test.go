@@ -44,7 +44,7 @@ expect: [{team: 10}, {team: 100, active: 10%}, {load: 3}]`)
 		System: render.Facts{{Name: "Driver", Value: "570.10"}, {Name: "CPU", Value: "two"}},
 		Names:  render.Names{"engine": {"vllm": "vLLM"}},
 		Limits: []schema.Limit{{Metric: "ttft_ms.p95", Op: "<", Value: 2000}},
-		Prices: []analyze.Price{{Select: schema.Selector{{Label: "gpus", Op: ">", Value: "1"}}, PerHour: 2.5, PerGPU: true}},
+		Prices: []analyze.Price{{Where: schema.Selector{{Label: "gpus", Op: ">", Value: "1"}}, PerHour: 2.5, PerGPU: true}},
 		Plans:  []render.Plan{{Team: 10, Load: 5}, {Team: 100, Load: 10}, {Load: 3}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -19,7 +19,7 @@ jobs:
        github.event.workflow_run.actor.login == 'dependabot[bot]')
     runs-on: ubuntu-latest
     steps:
-      - uses: your-org/tokgate@main # with no candidate, this only installs tokgate
+      - uses: your-org/tokgate@main # your copy of tokgate; with no candidate, this only installs it
       - uses: actions/download-artifact@v7
         with:
           name: tokgate-default

@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@v6
       - run: ./benchmark.sh results # yours
       - id: tokgate
-        uses: your-org/tokgate@main # your copy of this repository; pin a commit
+        uses: your-org/tokgate@main # your copy of tokgate: see "Setting up" in its docs/ci.md
         with:
           candidate: results
           allow: no-baseline

@@ -19,7 +19,7 @@ jobs:
         with:
           fetch-depth: 0 # so that the baseline ends at the merge base
       - run: ./benchmark.sh results # yours: any tool that leaves its results in this folder
-      - uses: your-org/tokgate@main # your copy of this repository; pin a commit
+      - uses: your-org/tokgate@main # your copy of tokgate: see "Setting up" in its docs/ci.md
         with:
           candidate: results
           allow: no-baseline # remove once the history has a run
