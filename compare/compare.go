@@ -64,6 +64,9 @@ func (c *comparison) setSides(names []string, sides []*schema.Results) {
 	if c.by == "" {
 		c.pairing = sharedPairing(sides[0], sides[1])
 	}
+	if c.pairing != nil {
+		c.Threshold = cmp.Or(c.Threshold, c.pairing.Threshold)
+	}
 	c.baseline = newSide(names[0], sides[0], c.pairing)
 	for i := 1; i < len(sides); i++ {
 		c.candidates = append(c.candidates, newSide(names[i], sides[i], c.pairing))

@@ -25,7 +25,7 @@ func (c *comparison) findings(changed []Change) []schema.Finding {
 				Message: fmt.Sprintf("The sides ran different models: %s, then %s.", change.From, change.To)})
 		}
 	}
-	found = slices.Concat(found, c.definitionFindings(), c.pairFindings(), c.notes, c.waiverFindings())
+	found = slices.Concat(found, c.definitionFindings(), c.pairFindings(), c.blockFindings(), c.notes, c.waiverFindings())
 	if c.baseline.incomplete() {
 		found = append(found, schema.Finding{Kind: analyze.Incomplete, Labels: schema.Labels{},
 			Message: "The baseline is incomplete: a run ended before it had measured all that it planned."})
@@ -176,6 +176,22 @@ func (c *comparison) pairFindings() []schema.Finding {
 		}
 	}
 	return found
+}
+
+// blockFindings points out, where a verdict is open, console blocks that may be repeats going to waste.
+func (c *comparison) blockFindings() []schema.Finding {
+	var open []schema.Labels
+	for _, t := range c.rows {
+		if t.Gated && t.Verdict == Inconclusive && t.Noise == Assumed && t.Labels[schema.Block] != "" {
+			open = append(open, t.Labels)
+		}
+	}
+	if open == nil {
+		return nil
+	}
+	return []schema.Finding{{Kind: "separate-blocks", Labels: schema.Shared(open...),
+		Message: "Blocks of one log at the same load were judged one by one, since the log does not say whether they are repeats.",
+		Advice:  "If they are, --ignore-label block pools them, and their own spread then decides."}}
 }
 
 func (c *comparison) waiverFindings() []schema.Finding {

@@ -66,6 +66,10 @@ func (m *matcher) identifies(name string) bool {
 	return name != m.by && (schema.IsLoad(name) || (varies && schema.IsSubject(name)))
 }
 
+func (m *matcher) tellsVersionsApart(name string) bool {
+	return schema.IsVersion(name) && (m.baseline.varies[name] || m.candidate.varies[name])
+}
+
 // isFirmLoad reports whether a load label must be equal even for leftovers to pair.
 func isFirmLoad(name string) bool { return name == schema.Concurrency || name == schema.Rate }
 
@@ -123,7 +127,7 @@ func (m *matcher) pairVersions(baseline, candidate []*measured) {
 	exact := map[*measured]bool{}
 	if len(baseline) > 1 || len(candidate) > 1 {
 		versions := func(point *measured) string {
-			return point.Labels.KeyOf(schema.IsVersion) + schema.Labels(point.Definitions).Key()
+			return point.Labels.KeyOf(m.tellsVersionsApart) + schema.Labels(point.Definitions).Key()
 		}
 		join(baseline, candidate, versions, func(baseline, candidate []*measured) {
 			m.pairAll(baseline, candidate)

@@ -40,6 +40,8 @@ func TestMatching(t *testing.T) {
 			[]string{"engine_version=1: ok", "engine_version=2: ok"}},
 		"equal versions pair first": {places("engine_version=0.1", "engine_version=0.10"), places("engine_version=0.10", "engine_version=0.1"),
 			[]string{"engine_version=0.1: ok", "engine_version=0.10: ok"}},
+		"equal builds pair across an upgrade": {places("engine_version=1 build=7", "engine_version=1 build=8"), places("engine_version=2 build=7", "engine_version=2 build=8"),
+			[]string{"build=7 engine_version=2: ok", "build=8 engine_version=2: ok"}},
 		"two paths to one model": {places("model=/a/x.gguf", "model=/a/y.gguf"), places(`model=C:\m\x.gguf`, `model=C:\m\y.gguf`),
 			[]string{"model=x.gguf: ok", "model=y.gguf: ok"}},
 		"measured lengths": {side(work("rate=1", 1000), work("rate=1", 200)), side(work("rate=1", 205), work("rate=1", 1020)),

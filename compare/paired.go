@@ -41,7 +41,7 @@ func sharedPairing(baseline, candidate *schema.Results) *schema.Pairing {
 		return nil
 	}
 	a, b := baseline.Runs[0].Pairing, candidate.Runs[0].Pairing
-	if a == nil || b == nil || a.ID != b.ID {
+	if a == nil || b == nil || a.ID != b.ID || (a.Threshold != nil && *a.Threshold < 0) {
 		return nil
 	}
 	return a
@@ -114,7 +114,7 @@ func sequentialBound(n float64) float64 {
 
 // decidePaired shares alpha equally, so that a point's verdict never changes as others go on.
 func (c *comparison) decidePaired(name string, family []*trial) {
-	level := alpha / float64(len(family))
+	level := sharedAlpha / float64(len(family))
 	if name == schema.ErrorRate {
 		// Fisher's test is not sequential, so it pays for every look that it could have had.
 		level = alpha / float64(len(c.pairs)*max(c.pairing.MaxRounds, 1))

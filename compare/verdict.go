@@ -11,9 +11,10 @@ import (
 
 // Chances of a false alarm, each shared among a family of rows.
 const (
-	alpha              = 0.05
-	alphaBesideOverall = 0.04
-	overallAlpha       = 0.025
+	alpha = 0.05
+	// sharedAlpha leaves room for overall rows, or for the repeated looks at errors in a live test.
+	sharedAlpha  = 0.04
+	overallAlpha = 0.025
 )
 
 // thresholdDust keeps a change of exactly the threshold from falling either way by rounding.
@@ -72,7 +73,7 @@ func (t *trial) markAt(level float64) {
 
 func (c *comparison) gatedAlpha() float64 {
 	if len(c.overall) > 0 {
-		return alphaBesideOverall
+		return sharedAlpha
 	}
 	return alpha
 }

@@ -76,6 +76,7 @@ func TestVerdictAtOnePoint(t *testing.T) {
 		"TPOT under a rate that is not":   {baseline: openLoop(2, 20), candidate: openLoop(2, 22), want: compare.Pass},
 		"another first token":             {baseline: withMetric(steady(), "ttft_ms.p50", 50), candidate: answerFirst, want: compare.Pass, finding: compare.DifferentDefinitions},
 		"another first token, gated":      {baseline: withMetric(steady(), "ttft_ms.p50", 50), candidate: answerFirst, options: gate("ttft_ms"), want: compare.Fail},
+		"blocks that may be repeats":      {baseline: point("block=2", 100), candidate: point("block=2", 93), want: compare.Undecided, finding: "separate-blocks"},
 		"another model":                   {baseline: point("model=a", 100), candidate: point("model=b", 100), want: compare.Pass, finding: compare.DifferentModel},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -86,7 +86,7 @@ func (p *Paired) round(ctx context.Context, loads []schema.Load, order *order) e
 		}
 		candidate := p.runs[Candidate].Runs[0]
 		for _, run := range p.runs {
-			run.Runs[0].Pairing = &schema.Pairing{ID: candidate.ID, MaxRounds: candidate.Sweep.Repeats}
+			run.Runs[0].Pairing = &schema.Pairing{ID: candidate.ID, MaxRounds: candidate.Sweep.Repeats, Threshold: p.Policy.Threshold}
 		}
 		if err := p.save(); err != nil {
 			return err
