@@ -7,12 +7,12 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
-// DefaultActiveShare is the share of a team taken to have a request in flight at once.
-const DefaultActiveShare = 0.5
+// defaultActiveShare is the share of a team taken to have a request in flight at once.
+const defaultActiveShare = 0.5
 
-// TeamLoad is the concurrency of a team of which activeShare, or else DefaultActiveShare, is waiting at once.
+// TeamLoad is the concurrency of a team of which activeShare, or else half, is waiting at once.
 func TeamLoad(people, activeShare float64) float64 {
-	return people * cmp.Or(activeShare, DefaultActiveShare)
+	return people * cmp.Or(activeShare, defaultActiveShare)
 }
 
 // An Expectation is what a curve says of a load that may not have been measured.

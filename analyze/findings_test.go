@@ -59,9 +59,10 @@ func TestFindings(t *testing.T) {
 		"short prompts take no time to read": {resultsOf(
 			curve("input_tokens=16", columns{tps: rising, ttft: {40, 50, 70, 90}}),
 			curve("input_tokens=128", columns{tps: rising, ttft: {20, 30, 40, 50}})), nil},
-		"p95 of 19": {resultsOf(edited(one(metrics{"ttft_ms.p95": 5}), counted(19, 0))), []string{"few-samples: p95 TTFT rests on as few as 19 requests"}},
-		"p95 of 20": {resultsOf(edited(one(metrics{"ttft_ms.p95": 5}), counted(20, 0))), nil},
-		"p50 of 1":  {resultsOf(edited(one(metrics{"ttft_ms.p50": 5}), counted(1, 0))), nil},
+		"p95 of 19":     {resultsOf(edited(one(metrics{"ttft_ms.p95": 5}), counted(19, 0))), []string{"few-samples: p95 TTFT rests on as few as 19 requests"}},
+		"p95 of a rate": {resultsOf(edited(one(metrics{"decode_tps.p95": 5}), counted(19, 0))), []string{"few-samples: the fastest one"}},
+		"p95 of 20":     {resultsOf(edited(one(metrics{"ttft_ms.p95": 5}), counted(20, 0))), nil},
+		"p50 of 1":      {resultsOf(edited(one(metrics{"ttft_ms.p50": 5}), counted(1, 0))), nil},
 		"unequal outputs": {resultsOf(edited(throughputs("engine=a", 10), counted(10, 48)), edited(throughputs("engine=b", 10), counted(10, 64))),
 			[]string{"unequal-work: a produced 48 tokens a request and b 64"}},
 		"two meanings": {resultsOf(curve("model=a", columns{tps: {1}, ttft: {1}}), edited(curve("model=b", columns{tps: {1}, ttft: {1}}),

@@ -22,7 +22,7 @@ func failedRequests() pointRule {
 		look: func(point *schema.Point) (sighting, bool) {
 			for i := range point.Repeats {
 				if repeat := &point.Repeats[i]; repeat.Fault != "" {
-					evidence := "An execution failed: " + repeat.Fault
+					evidence := "A repeat failed: " + repeat.Fault
 					if rate := repeat.Metrics[schema.ErrorRate]; rate > 0 {
 						evidence += ", and " + schema.FormatPercent(rate) + " of its requests failed"
 					}
@@ -152,9 +152,13 @@ func (s *Set) fewSamples(points []*schema.Point) []schema.Finding {
 			if smallest.Executions > 1 {
 				each = " a round"
 			}
+			extreme := "slowest"
+			if described, _ := schema.Lookup(metric); described.Better == schema.Higher {
+				extreme = "fastest"
+			}
 			seen = append(seen, sighting{labels: point.Labels, size: 1 / float64(count), evidence: fmt.Sprintf(
-				"The %s rests on as few as %s%s, so it is little more than the slowest one",
-				schema.Title(metric), schema.Count(count, "request"), each)})
+				"The %s rests on as few as %s%s, so it is little more than the %s one",
+				schema.Title(metric), schema.Count(count, "request"), each, extreme)})
 		}
 	}
 	return s.tell(FewSamples, "A p95 needs at least 20 requests and a p99 100, and several times that to be steady. Measure for longer, or quote a lower percentile.", "point", seen)

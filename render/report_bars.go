@@ -17,7 +17,7 @@ func (v *setView) barChart(title, metric string, curves []analyze.Curve) chart.S
 		return nil
 	}
 	u, labels := unitFor(metric, most), labelsOf(curves, func(c analyze.Curve) schema.Labels { return c.Steps[0].Point.Labels })
-	c, names, whiskers := chart.Bars{Title: title, X: chart.Axis{Title: u.inWords()}}, namingLabels(labels), ""
+	c, names, whiskers := chart.Bars{Title: title, X: chart.Axis{Title: u.inWords()}}, legendLabels(labels), ""
 	for i, curve := range curves {
 		if estimate, ok := analyze.Mean(curve.Steps[0].Point, metric); ok {
 			if c.Rows = append(c.Rows, v.bar(cmp.Or(describeBy(labels[i], names), describeLoad(v.Axis, curve.Steps[0].Load)), u, estimate)); estimate.Low != nil {

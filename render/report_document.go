@@ -63,10 +63,10 @@ func (r *Report) layOutSets(d *Document) {
 		if titles[title]++; titles[title] > 1 {
 			title = fmt.Sprintf("%s (%d)", title, titles[title])
 		}
-		best := Cell{}
-		if point, estimate := view.best(view.throughput()); point != nil {
-			best = Number(view.value(view.throughput(), estimate.Mean), estimate.Mean)
-			best.Aside = strings.TrimSuffix(schema.Title(view.throughput()), " throughput")
+		best, metric := Cell{}, cmp.Or(view.throughputs()...)
+		if point, estimate := view.best(metric); point != nil {
+			best = Number(view.value(metric, estimate.Mean), estimate.Mean)
+			best.Aside = strings.TrimSuffix(schema.Title(metric), " throughput")
 		}
 		overview.Rows = append(overview.Rows,
 			[]Cell{Text(title), countCell(len(set.Points)), best, Text(cmp.Or(strings.Join(findingKinds(set.findings), ", "), "none"))})

@@ -39,7 +39,12 @@ func (v *setView) bestFigure(metric string) Figure {
 	if rate, _ := analyze.Mean(point, schema.ErrorRate); rate.Mean > 0 {
 		failed = schema.FormatPercent(rate.Mean) + " of requests failed"
 	}
-	return Figure{capitalized(title), v.number(u.factor * estimate.Mean), u.name, joinNonEmpty("; ", v.place(point.Labels), v.evidence(u, estimate), failed)}
+	partial := ""
+	if count := v.having(metric); count < len(v.Points) {
+		partial = fmt.Sprintf("measured at %s of %s", schema.FormatNumber(float64(count)), schema.Count(len(v.Points), "point"))
+	}
+	return Figure{capitalized(title), v.number(u.factor * estimate.Mean), u.name,
+		joinNonEmpty("; ", v.place(point.Labels), v.evidence(u, estimate), failed, partial)}
 }
 
 func (v *setView) capacityFigure() Figure {

@@ -64,16 +64,29 @@ func (v *setView) throughputs() []string {
 	return metrics
 }
 
-// typical returns the set's first statistic of the first of the families that it has, or "".
+// typical returns, of the families' metrics, the first that the most points have, or "".
 func (v *setView) typical(families ...string) string {
+	best, most := "", 0
 	for _, family := range families {
 		for _, metric := range v.metrics {
-			if own, _ := schema.SplitMetric(metric); own == family {
-				return metric
+			if own, _ := schema.SplitMetric(metric); own == family && most < len(v.Points) {
+				if count := v.having(metric); count > most {
+					best, most = metric, count
+				}
 			}
 		}
 	}
-	return ""
+	return best
+}
+
+// having counts the points that have a metric.
+func (v *setView) having(metric string) (points int) {
+	for i := range v.Points {
+		if slices.ContainsFunc(v.Points[i].Repeats, func(repeat schema.Repeat) bool { _, ok := repeat.Metrics[metric]; return ok }) {
+			points++
+		}
+	}
+	return points
 }
 
 // keyMetrics are the throughput and the latencies that a reader looks for first, and any that is limited.

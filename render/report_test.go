@@ -285,7 +285,7 @@ func textOf(t *testing.T, results *schema.Results) string {
 	return out.String()
 }
 
-func TestTablesReadPlainly(t *testing.T) {
+func TestFiguresReadPlainly(t *testing.T) {
 	of := func(labels schema.Labels, metrics map[string]float64) schema.Point {
 		return schema.Point{Labels: labels, Repeats: []schema.Repeat{{Metrics: metrics}}}
 	}
@@ -296,6 +296,10 @@ func TestTablesReadPlainly(t *testing.T) {
 		},
 		"mean TTFT           51.91        50.51                1.4\nmean latency        2,217        2,215                  2\n": {
 			of(nil, map[string]float64{"ttft_ms.mean": 51.91, "server_ttft_ms.mean": 50.51, "e2e_ms.mean": 2217, "server_e2e_ms.mean": 2215}),
+		},
+		"Lowest mean TPOT:    10 ms (1 user)\nLowest mean latency: 900 ms (2 users; measured at 1 of 2 points)": {
+			of(schema.Labels{schema.Concurrency: "1"}, map[string]float64{"tpot_ms.mean": 10}),
+			of(schema.Labels{schema.Concurrency: "2"}, map[string]float64{"tpot_ms.mean": 20, "itl_ms.mean": 20, "e2e_ms.mean": 900}),
 		},
 		"mean TTFT (ms)": {
 			of(schema.Labels{schema.Concurrency: "1"}, map[string]float64{"ttft_ms.mean": 37.27}),

@@ -41,7 +41,7 @@ The page section of tokgate.yaml adds a logo, prices, your own text and more.`,
 	}
 	flags := cmd.Flags()
 	choiceFlag(cmd, &o.format, "format", "what to print", "text", "markdown", "json")
-	flags.StringVarP(&o.folder, "output", "o", "", "write the page, Markdown, charts and data to this `DIR`")
+	flags.StringVarP(&o.folder, "output", "o", "", "also write report.md, index.html, charts and data to `DIR`")
 	flags.StringVar(&o.title, "title", "", "the report's `TITLE`")
 	flags.StringArrayVar(&o.limits, "slo", nil, "find the most load within these `LIMITS`, such as 'ttft_ms.p95<500'")
 	flags.BoolVar(&o.unfold, "all", false, "print every row and metric, and the method")

@@ -43,7 +43,7 @@ folder of result files, which are ordered by time or else by name.`,
 	flags.StringSliceVar(&o.Metrics, "metric", nil, "follow this `METRIC` (default throughput, TTFT and TPOT)")
 	flags.StringVar(&o.threshold, "threshold", schema.FormatPercent(history.DefaultThreshold), "the smallest change to tell, as a `PERCENT`")
 	choiceFlag(cmd, &o.format, "format", "what to print", "text", "markdown", "json")
-	flags.StringVarP(&o.folder, "output", "o", "", "write index.html, report.md, charts and data to `DIR`")
+	flags.StringVarP(&o.folder, "output", "o", "", "also write report.md, index.html, charts and data to `DIR`")
 	flags.BoolVar(&o.unfold, "all", false, "print every series too")
 	_ = cmd.RegisterFlagCompletionFunc("metric", completeMetrics)
 	_ = cmd.MarkFlagDirname("output")

@@ -70,15 +70,15 @@ func (f *Folder) list(branch, dir string) (subfolders []string, err error) {
 // Empty reports whether the folder holds no recorded run.
 func (f *Folder) Empty() bool { return len(f.branches) == 0 }
 
-// Branches lists the branches that have runs.
-func (f *Folder) Branches() []string {
+// branchNames lists the branches that have runs.
+func (f *Folder) branchNames() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.branches)), func(branch string) bool { return branch == "" })
 }
 
 // MainBranch returns the first that has runs of the preferred branch, main and
 // master; or else the only branch; or "" where all runs were recorded on none.
 func (f *Folder) MainBranch(preferred string) (string, error) {
-	branches := slices.DeleteFunc(f.Branches(), func(branch string) bool { return strings.HasPrefix(branch, pullPrefix) })
+	branches := slices.DeleteFunc(f.branchNames(), func(branch string) bool { return strings.HasPrefix(branch, pullPrefix) })
 	for _, branch := range []string{preferred, "main", "master"} {
 		if slices.Contains(branches, branch) {
 			return branch, nil
@@ -115,9 +115,9 @@ func (f *Folder) entries(branch string) ([]entry, error) {
 	case f.Empty():
 		return nil, fmt.Errorf("%w: %s holds no recorded run", ErrEmpty, f.dir)
 	case len(all) == 0 && branch == "":
-		return nil, fmt.Errorf("%w: %s has runs only of %s", ErrEmpty, f.dir, schema.List(f.Branches()))
+		return nil, fmt.Errorf("%w: %s has runs only of %s", ErrEmpty, f.dir, schema.List(f.branchNames()))
 	case len(all) == 0:
-		return nil, fmt.Errorf("%w: %s has no run of the branch %s, only of %s", ErrEmpty, f.dir, branch, schema.List(f.Branches()))
+		return nil, fmt.Errorf("%w: %s has no run of the branch %s, only of %s", ErrEmpty, f.dir, branch, schema.List(f.branchNames()))
 	}
 	slices.SortFunc(all, func(a, b entry) int { return strings.Compare(a.name, b.name) })
 	places := make(map[[2]string]int, len(all))
