@@ -2,7 +2,6 @@ package analyze
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/tokgate/tokgate/schema"
@@ -179,13 +178,8 @@ func along(points []*schema.Point, axis string) (curves []Curve, rest []*schema.
 			rest = append(rest, point)
 		}
 	}
-	// One map serves every key: a copy for each point would be most of the cost.
-	others := schema.Labels{}
-	key := func(step Step) [2]string {
-		clear(others)
-		maps.Copy(others, step.Point.Labels)
-		delete(others, axis)
-		return [2]string{others.Key(), schema.Labels(step.Point.Definitions).Key()}
+	key := func(step Step) string {
+		return keyWithout(step.Point.Labels, axis) + "\n" + schema.Labels(step.Point.Definitions).Key()
 	}
 	for _, steps := range groupBy(steps, key) {
 		slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.Load, b.Load) })
