@@ -52,9 +52,10 @@ func (c *comparison) sideFindings() []schema.Finding {
 		}
 	}
 	for i, sides := range sidesOf {
-		if found[i].Message = "In " + sides[0] + ": " + found[i].Message; len(sides) > 1 {
-			found[i].Message += " It is seen in " + schema.List(sides[1:]) + " too."
+		if found[i].Message += " These figures are for " + sides[0]; len(sides) > 1 {
+			found[i].Message += "; it shows for " + schema.List(sides[1:]) + " too"
 		}
+		found[i].Message += "."
 	}
 	return found
 }

@@ -53,21 +53,13 @@ func (v *comparisonView) comment(leadRows, foldedRows int, options CommentOption
 	}
 	rows, title := v.rows, "All "+schema.Count(len(v.rows), "row")
 	if foldedRows < len(rows) {
-		rows = slices.SortedStableFunc(slices.Values(rows), func(a, b *compare.Row) int { return foldOrder(b) - foldOrder(a) })[:foldedRows]
+		rows = v.byUrgency()[:foldedRows]
 		title = fmt.Sprintf("%d of %s; the report has them all", foldedRows, schema.Count(len(v.rows), "row"))
 	}
 	document.Sections = slices.Concat(
 		[]Section{{Blocks: v.forests()}}, document.Sections,
 		[]Section{{Title: title, Appendix: true, Blocks: []Block{v.table(rows)}}, v.commentFooter(options)})
 	return document
-}
-
-// foldOrder keeps the gated rows when not all fit.
-func foldOrder(row *compare.Row) int {
-	if row.Gated || row.Fails {
-		return 1 + urgency(row)
-	}
-	return 0
 }
 
 // commentFindingsTitle names the kinds, so that a folded finding is still seen.

@@ -22,7 +22,8 @@ func Comparison(result *compare.Result) *Document {
 	document := view.summary(mostRowsInLead)
 	document.Sections = slices.Concat(
 		[]Section{{Title: "Changes", Blocks: view.forests()}}, document.Sections,
-		[]Section{{Title: "Both sides against load", Appendix: true, Blocks: view.curves()}}, view.appendices())
+		[]Section{{Title: "Against load", Appendix: true, Blocks: view.curves()}},
+		view.appendices(fitted(view.table(view.gatedFirstIfMany()))...))
 	document.Files = []File{
 		{Name: ComparisonFile, Title: "The comparison as JSON", Write: result.Encode},
 	}
@@ -44,13 +45,32 @@ func ComparisonSummary(result *compare.Result) *Document {
 func ComparisonTables(result *compare.Result) *Document {
 	view := newComparisonView(result)
 	document := view.summary(mostRowsInLead)
-	document.Sections = append(document.Sections, view.appendices()...)
+	document.Sections = append(document.Sections, view.appendices(view.table(view.rows))...)
 	return document
 }
 
-func (v *comparisonView) appendices() []Section {
+// gatedFirstIfMany puts first the rows that a table too long for a page must keep.
+func (v *comparisonView) gatedFirstIfMany() []*compare.Row {
+	const surelyFit = 250
+	if len(v.rows) <= surelyFit {
+		return v.rows
+	}
+	return v.byUrgency()
+}
+
+func (v *comparisonView) byUrgency() []*compare.Row {
+	rank := func(row *compare.Row) int {
+		if row.Gated || row.Fails {
+			return 1 + urgency(row)
+		}
+		return 0
+	}
+	return slices.SortedStableFunc(slices.Values(v.rows), func(a, b *compare.Row) int { return rank(b) - rank(a) })
+}
+
+func (v *comparisonView) appendices(allRows ...Block) []Section {
 	return []Section{
-		{Title: "All rows", Appendix: true, Blocks: []Block{v.table(v.rows)}},
+		{Title: "All rows", Appendix: true, Blocks: allRows},
 		{Title: "Method", Appendix: true, Blocks: v.method()},
 	}
 }

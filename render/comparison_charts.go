@@ -68,6 +68,9 @@ func (v *comparisonView) forest(metric string, rows []*compare.Row) chart.Forest
 			thresholds = append(thresholds, row.Threshold)
 		}
 	}
+	if v.Study {
+		return forest
+	}
 	for _, threshold := range thresholds {
 		bound := -float64(described.Better) * threshold
 		forest.Thresholds = append(forest.Thresholds, chart.Rule{Value: 100 * bound, Label: "threshold " + schema.FormatPercent(threshold), Tone: Bad})
@@ -80,8 +83,15 @@ func (v *comparisonView) curves() []Block {
 	if v.Compared == nil {
 		return nil
 	}
+	// What changed is said above, and would keep a curve from being matched with its counterpart.
+	compared := &schema.Results{Runs: v.Compared.Runs, Points: slices.Clone(v.Compared.Points)}
+	for _, change := range v.Changed {
+		for i := 0; v.By == "" && change.Label != schema.Side && i < len(compared.Points); i++ {
+			compared.Points[i].Labels = compared.Points[i].Labels.Without(change.Label)
+		}
+	}
 	report := &Report{}
-	for _, set := range analyze.Sets(v.Compared) {
+	for _, set := range analyze.Sets(compared) {
 		report.sets = append(report.sets, &setReport{Set: set, Points: set.Results.Points})
 	}
 	var blocks []Block

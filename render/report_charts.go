@@ -116,6 +116,12 @@ func (v *setView) loadChart(title, metric string, curves []analyze.Curve) chart.
 	names, bands, rings := legendLabels(labels), "", ""
 	for _, curve := range curves {
 		series := chart.Series{Name: describeBy(curve.Labels, names)}
+		if side := curve.Labels[schema.Side]; side != "" && len(curves) > 2 {
+			series.Family = "of " + curve.Labels.Without(schema.Side).Key()
+			if side == "baseline" {
+				series.Style = chart.Dashed
+			}
+		}
 		saturation := v.saturation(curve)
 		for _, step := range curve.Steps {
 			if estimate, ok := analyze.Mean(step.Point, metric); ok {

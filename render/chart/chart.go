@@ -43,18 +43,21 @@ type Rule struct {
 
 // A Series is drawn in the order of its points. One without a name stays out of the legend.
 type Series struct {
-	Name   string
-	Style  Style
+	Name  string
+	Style Style
+	// Family, if set, gives the series the colour of any earlier one with the same.
+	Family string
 	Points []Point
 }
 
 // A Style says how a series is drawn.
 type Style int
 
-// Joined and Dots series each get a colour and a shape of their own.
+// All but Guide series each get a colour and a shape of their own.
 const (
 	Joined Style = iota // markers on a line, in a band where there are bounds
 	Dots                // markers alone, on whiskers where there are bounds
+	Dashed              // as Joined, with a dashed line
 	Guide               // a dashed grey line, for a frontier, a level or an ideal
 )
 

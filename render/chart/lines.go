@@ -68,12 +68,16 @@ type styled struct {
 // drawable counts the series that it leaves out, so that a series looks the same in every chart that lists it.
 func (c Lines) drawable() []styled {
 	var all []styled
-	colors := 0
+	shapes, colors, families := 0, 0, map[string]ink{}
 	for i, series := range c.Series {
 		one := styled{series, i + 1, quietInk, circle()}
 		if series.Style != Guide {
-			one.ink, one.symbol = seriesInk(colors), seriesSymbol(colors)
-			colors++
+			if series.Family == "" || families[series.Family] == "" {
+				families[series.Family] = seriesInk(colors)
+				colors++
+			}
+			one.ink, one.symbol = families[series.Family], seriesSymbol(shapes)
+			shapes++
 		}
 		one.Points = slices.DeleteFunc(slices.Clone(series.Points), func(p Point) bool { return !c.X.canShow(p.X) || !c.Y.canShow(p.Y) })
 		if len(one.Points) > 0 {
@@ -149,7 +153,7 @@ func (p plot) drawLine(series styled) {
 }
 
 func (s styled) lineKind() kind {
-	if s.Style == Guide {
+	if s.Style == Guide || s.Style == Dashed {
 		return dashed
 	}
 	return line
