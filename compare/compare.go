@@ -60,7 +60,6 @@ type comparison struct {
 // setSides takes the baseline first.
 func (c *comparison) setSides(names []string, sides []*schema.Results) {
 	sides = schema.GroupByWork(sides...)
-	c.quantiles = quantileCache{}
 	if c.by == "" {
 		c.pairing = sharedPairing(sides[0], sides[1])
 	}
@@ -148,7 +147,7 @@ func (c *comparison) result() *Result {
 			result.Judged++
 		}
 	}
-	result.Compared = c.compared()
+	result.Compared = sync.OnceValue(c.compared)
 	result.Findings = c.findings(result.Changed)
 	result.Verdict = outcome(result)
 	return result

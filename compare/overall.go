@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/tokgate/tokgate/internal/parallel"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -26,13 +27,13 @@ func (c *comparison) makeOverall() {
 	groups := groupBy(members, func(t *trial) string {
 		return t.Labels.KeyOf(func(name string) bool { return !schema.IsLoad(name) || name == c.by }) + t.Against.Key() + t.Metric
 	})
-	for _, key := range slices.Sorted(maps.Keys(groups)) {
-		if group := groups[key]; len(group) > 1 {
-			t := overallOf(group)
-			c.test(t, spread{})
-			c.overall = append(c.overall, t)
-		}
-	}
+	maps.DeleteFunc(groups, func(_ string, group []*trial) bool { return len(group) < 2 })
+	keys := slices.Sorted(maps.Keys(groups))
+	c.overall = make([]*trial, len(keys))
+	parallel.For(len(keys), func(i int) {
+		c.overall[i] = overallOf(groups[keys[i]])
+		c.test(c.overall[i], spread{})
+	})
 }
 
 func overallOf(group []*trial) *trial {

@@ -67,8 +67,8 @@ type Result struct {
 	Findings    []schema.Finding `json:"findings"`
 	// Faults are failures of the gate that belong to no row, such as an incomplete candidate.
 	Faults []string `json:"faults"`
-	// Compared holds the points of all sides, which By or else schema.Side tells apart. It is not encoded.
-	Compared *schema.Results `json:"-"`
+	// Compared returns the points of all sides, which By or else schema.Side tells apart. It is nil in a decoded result.
+	Compared func() *schema.Results `json:"-"`
 }
 
 // A Side describes a baseline or a candidate.

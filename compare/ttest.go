@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/tokgate/tokgate/internal/parallel"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -38,15 +40,15 @@ func (c *comparison) estimate(trials []*trial) {
 			priors[metric] = fitPrior(own)
 		}
 	}
-	for _, t := range trials {
-		switch {
+	parallel.For(len(trials), func(i int) {
+		switch t := trials[i]; {
 		case !t.tested():
 		case c.pairing != nil:
 			t.testPaired()
 		default:
 			c.test(t, priors[t.Metric])
 		}
-	}
+	})
 }
 
 // test is a pooled t-test whose variance is shrunk toward the prior or, if that
@@ -119,16 +121,17 @@ func survival(t, degrees float64) float64 {
 }
 
 // A quantileCache remembers quantiles of Student's law, which a sweep asks for again and again.
-type quantileCache map[[2]float64]float64
+type quantileCache struct{ known sync.Map }
 
-func (q quantileCache) at(p, degrees float64) float64 {
-	value, known := q[[2]float64{p, degrees}]
-	if !known {
-		if value = distuv.UnitNormal.Quantile(p); degrees < normalDegrees {
-			value = distuv.StudentsT{Sigma: 1, Nu: degrees}.Quantile(p)
-		}
-		q[[2]float64{p, degrees}] = value
+func (q *quantileCache) at(p, degrees float64) float64 {
+	if value, ok := q.known.Load([2]float64{p, degrees}); ok {
+		return value.(float64)
 	}
+	value := distuv.UnitNormal.Quantile(p)
+	if degrees < normalDegrees {
+		value = distuv.StudentsT{Sigma: 1, Nu: degrees}.Quantile(p)
+	}
+	q.known.Store([2]float64{p, degrees}, value)
 	return value
 }
 

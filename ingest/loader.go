@@ -71,10 +71,6 @@ func (l *Loader) isFatal(in *input) bool {
 
 // readAll takes the inputs in order and stops at an error, so the first error is always the same one.
 func (l *Loader) readAll(inputs []*input) {
-	if len(inputs) > 1 {
-		// Memory that is never touched costs nothing, but stops the collector from running after every few files.
-		defer runtime.KeepAlive(make([]byte, 16<<20))
-	}
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(inputs)) {

@@ -28,7 +28,7 @@ func Comparison(result *compare.Result) *Document {
 		{Name: ComparisonFile, Title: "The comparison as JSON", Write: result.Encode},
 	}
 	if result.Compared != nil {
-		document.Files = append(document.Files, File{Name: "results.json", Title: "The sides' measurements, in tokgate's stored format", Write: result.Compared.Encode})
+		document.Files = append(document.Files, File{Name: "results.json", Title: "The sides' measurements, in tokgate's stored format", Write: result.Compared().Encode})
 	}
 	if !result.Study {
 		document.Files = append(document.Files, File{Name: "junit.xml", Title: "The gate as JUnit XML", Write: JUnit(result)})

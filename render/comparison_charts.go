@@ -84,7 +84,7 @@ func (v *comparisonView) curves() []Block {
 		return nil
 	}
 	// What changed is said above, and would keep a curve from being matched with its counterpart.
-	compared := &schema.Results{Runs: v.Compared.Runs, Points: slices.Clone(v.Compared.Points)}
+	compared := &schema.Results{Runs: v.Compared().Runs, Points: slices.Clone(v.Compared().Points)}
 	for _, change := range v.Changed {
 		for i := 0; v.By == "" && change.Label != schema.Side && i < len(compared.Points); i++ {
 			compared.Points[i].Labels = compared.Points[i].Labels.Without(change.Label)

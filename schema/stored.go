@@ -2,13 +2,10 @@ package schema
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-
-	stdjson "encoding/json"
-
-	json "github.com/goccy/go-json"
 )
 
 // Version is the stored format that this release writes, and the newest that it reads.
@@ -25,53 +22,6 @@ type Stored struct {
 	Version int     `json:"tokgate"`
 	Runs    []Run   `json:"runs,omitempty"`
 	Points  []Point `json:"points"`
-}
-
-// lean is Stored as it is decoded. The decoder leaves room to spare in every
-// slice, which is cheap for pointers and dear for repeats.
-type lean struct {
-	Version int   `json:"tokgate"`
-	Runs    []Run `json:"runs"`
-	Points  []struct {
-		Labels      Labels            `json:"labels"`
-		Definitions map[string]string `json:"definitions"`
-		Repeats     []*Repeat         `json:"repeats"`
-	} `json:"points"`
-}
-
-// Decode reads and settles one document in the stored format, ignoring unknown fields.
-// An error in its syntax or types wraps that of encoding/json, which has the offset.
-func Decode(data []byte) (*Results, error) {
-	var stored lean
-	err := json.Unmarshal(data, &stored)
-	if err != nil {
-		// The standard decoder is slower, but places an error exactly and reads on to the version.
-		stored = lean{}
-		err = stdjson.Unmarshal(data, &stored)
-	}
-	switch {
-	case stored.Version > Version:
-		return nil, fmt.Errorf("written by a newer tokgate, in format %d; this one reads format %d, so upgrade it",
-			stored.Version, Version)
-	case err != nil:
-		return nil, fmt.Errorf("broken tokgate file: %w", err)
-	case stored.Version < 1:
-		return nil, errors.New(`not a tokgate file: "tokgate" does not give a format version`)
-	}
-	results := &Results{Runs: stored.Runs, Points: make([]Point, len(stored.Points))}
-	for i, point := range stored.Points {
-		repeats := make([]Repeat, len(point.Repeats))
-		for j, repeat := range point.Repeats {
-			if repeat != nil {
-				repeats[j] = *repeat
-			}
-		}
-		results.Points[i] = Point{point.Labels, point.Definitions, repeats}
-	}
-	if err := results.Settle(); err != nil {
-		return nil, err
-	}
-	return results, nil
 }
 
 // Encode writes the stored format with a run or repeat to a line, which keeps
@@ -118,7 +68,7 @@ func (e *encoder) item(index int, opening string) {
 }
 
 func (e *encoder) marshal(value any) []byte {
-	data, err := stdjson.Marshal(value)
+	data, err := json.Marshal(value)
 	if e.err == nil {
 		e.err = err
 	}

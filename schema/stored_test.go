@@ -2,7 +2,6 @@ package schema_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"log"
 	"strings"
@@ -42,9 +41,12 @@ func TestStoredFormatKeepsEverything(t *testing.T) {
 
 func TestDecodeRefuses(t *testing.T) {
 	for data, want := range map[string]string{
-		`{"tokgate":2,"points":"anything"}`: "newer tokgate",
-		`{"points":[]}`:                     "not a tokgate file",
-		`{"tokgate":1,"points":[]}`:         "no result",
+		`{"tokgate":2,"points":"anything"}`:                                     "newer tokgate",
+		`{"points":[{"repeats":7}],"tokgate":2}`:                                "newer tokgate",
+		`{"tokgate":1,"points":[{"repeats":[{"metrics":{"output_tps":"5"}}]}]}`: "/points/0/repeats/0/metrics: output_tps must be a number",
+		`{"tokgate":1,"points":[{"repeats":[{"failed":"5"}]}]}`:                 "/points/0/repeats/0/failed: expected a value of type int",
+		`{"points":[]}`:             "not a tokgate file",
+		`{"tokgate":1,"points":[]}`: "no result",
 		`{"tokgate":1,"points":[{"repeats":[{"metrics":{"output_tps":-1}}]}]}`:            "cannot be -1",
 		`{"tokgate":1,"points":[{"repeats":[{"metrics":{"output_tps":1},"failed":-1}]}]}`: "negative",
 		`{"tokgate":1,"points":[{"repeats":[{"metr`:                                       "broken",
@@ -52,6 +54,19 @@ func TestDecodeRefuses(t *testing.T) {
 		if _, err := schema.Decode([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error %v, want %q", data, err, want)
 		}
+	}
+}
+
+func TestDecodeTakesWhatScriptsWrite(t *testing.T) {
+	got, err := schema.Decode([]byte(`{"points": [
+		{"labels": {"concurrency": 16, "cache": true, "gpus": null}, "repeats": [{"run": "a", "metrics": {"output_tps": null, "request_rps": 2}}]},
+		{"repeats": [{"metrics": {"output_tps": 1}, "later": [1]}]}], "tokgate": 1}`))
+	want := &schema.Results{Points: []schema.Point{
+		{Labels: schema.Labels{"concurrency": "16", "cache": "true"}, Repeats: []schema.Repeat{{Run: "a", Metrics: map[string]float64{"request_rps": 2}}}},
+		{Labels: schema.Labels{}, Repeats: []schema.Repeat{{Metrics: map[string]float64{"output_tps": 1}}}},
+	}}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("error %v (-want +got):\n%s", err, diff)
 	}
 }
 
@@ -63,19 +78,14 @@ func TestLatenciesOfZeroAreMissing(t *testing.T) {
 	}
 }
 
-// FuzzDecode holds the fast decoder to the standard one.
+// FuzzDecode holds that whatever is read can be written and read again unchanged.
 func FuzzDecode(f *testing.F) {
 	_, data := encoded(f)
 	f.Add(data)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		got, err := schema.Decode(data)
-		var stored schema.Stored
-		if err != nil || json.Unmarshal(data, &stored) != nil {
+		if err != nil {
 			return
-		}
-		want := &schema.Results{Runs: stored.Runs, Points: stored.Points}
-		if want.Settle() == nil && len(want.Points) != len(got.Points) {
-			t.Errorf("(-standard +fast):\n%s", cmp.Diff(want, got))
 		}
 		var out bytes.Buffer
 		if err := got.Encode(&out); err != nil {

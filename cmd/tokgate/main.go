@@ -5,11 +5,24 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 )
 
 func main() {
 	// A closed pipe is then an error like any other, not a silent death in mid-measurement.
 	signal.Ignore(syscall.SIGPIPE)
+	paceCollector()
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// paceCollector spares small jobs any garbage collection, and keeps large ones lean.
+func paceCollector() {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	// The first collection comes at 4 MB for each hundred percent, and sets off the cleanup.
+	debug.SetGCPercent(900)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 70)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // leastShare is the fewest steps that are worth waking a core for.
-const leastShare = 64
+const leastShare = 32
 
 // For calls step for each index below n, and waits for them all.
 func For(n int, step func(i int)) {

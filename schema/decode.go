@@ -1,0 +1,137 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Decode reads and settles one document in the stored format, ignoring unknown fields.
+func Decode(data []byte) (*Results, error) {
+	var stored struct {
+		Version int          `json:"tokgate"`
+		Runs    []Run        `json:"runs"`
+		Points  storedPoints `json:"points"`
+	}
+	known := words{}
+	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
+		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(known.readMetrics), json.UnmarshalFromFunc(known.readLabels))))
+	err := json.Unmarshal(data, &stored, lenient)
+	if err != nil && stored.Version == 0 {
+		var header struct {
+			Version *int `json:"tokgate"`
+		}
+		header.Version = &stored.Version
+		_ = json.Unmarshal(data, &header, lenient)
+	}
+	switch misfit, isMisfit := errors.AsType[*json.SemanticError](err); {
+	case stored.Version > Version:
+		return nil, fmt.Errorf("written by a newer tokgate, in format %d; this one reads format %d, so upgrade it",
+			stored.Version, Version)
+	case isMisfit && misfit.Err != nil:
+		return nil, fmt.Errorf("broken tokgate file, at %s: %w", misfit.JSONPointer, misfit.Err)
+	case isMisfit:
+		return nil, fmt.Errorf("broken tokgate file, at %s: expected a value of type %v", misfit.JSONPointer, misfit.GoType)
+	case err != nil:
+		return nil, fmt.Errorf("broken tokgate file: %w", err)
+	case stored.Version < 1:
+		return nil, errors.New(`not a tokgate file: "tokgate" does not give a format version`)
+	}
+	results := &Results{Runs: stored.Runs, Points: stored.Points}
+	if err := results.Settle(); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// storedPoints are decoded one by one into the same space, so that each keeps no more memory than its repeats need.
+type storedPoints []Point
+
+func (s *storedPoints) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != '[' {
+		return json.UnmarshalDecode(decoder, (*[]Point)(s))
+	}
+	_, err := decoder.ReadToken()
+	for point := new(Point); err == nil && decoder.PeekKind() != ']'; {
+		*point = Point{Repeats: point.Repeats[:0]}
+		err = json.UnmarshalDecode(decoder, point)
+		*s = append(*s, Point{point.Labels, point.Definitions, slices.Clone(point.Repeats)})
+	}
+	if err == nil {
+		_, err = decoder.ReadToken()
+	}
+	return err
+}
+
+// words keeps one copy of each name and value, which a file repeats in every point.
+type words map[string]string
+
+func (w words) of(value jsontext.Value) (string, error) {
+	word, seen := w[string(value)]
+	if !seen {
+		if word = string(value); value.Kind() == '"' {
+			if err := json.Unmarshal(value, &word, jsontext.AllowInvalidUTF8(true)); err != nil {
+				return "", err
+			}
+		}
+		w[string(value)] = word
+	}
+	return word, nil
+}
+
+// readMembers hands over each member of an object, leaving out nulls: what is missing must not become zero.
+func (w words) readMembers(decoder *jsontext.Decoder, use func(name string, value jsontext.Value) error) error {
+	opening, err := decoder.ReadToken()
+	if err != nil || opening.Kind() == 'n' {
+		return err
+	}
+	if opening.Kind() != '{' {
+		return errors.New("expected an object")
+	}
+	for decoder.PeekKind() != '}' {
+		var name string
+		value, err := decoder.ReadValue()
+		if err == nil {
+			name, err = w.of(value)
+		}
+		if err == nil {
+			value, err = decoder.ReadValue()
+		}
+		if err == nil && value.Kind() != 'n' {
+			err = use(name, value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err = decoder.ReadToken()
+	return err
+}
+
+func (w words) readMetrics(decoder *jsontext.Decoder, into *map[string]float64) error {
+	metrics := map[string]float64{}
+	*into = metrics
+	return w.readMembers(decoder, func(name string, value jsontext.Value) (err error) {
+		if metrics[name], err = strconv.ParseFloat(string(value), 64); err != nil {
+			return fmt.Errorf("%s must be a number", name)
+		}
+		return nil
+	})
+}
+
+// readLabels takes numbers and booleans as they are written.
+func (w words) readLabels(decoder *jsontext.Decoder, into *Labels) error {
+	labels := Labels{}
+	*into = labels
+	return w.readMembers(decoder, func(name string, value jsontext.Value) (err error) {
+		if value.Kind() == '{' || value.Kind() == '[' {
+			return fmt.Errorf("the label %s must be a single value", name)
+		}
+		labels[name], err = w.of(value)
+		return err
+	})
+}
