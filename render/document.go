@@ -107,9 +107,6 @@ type Notice struct {
 // A List has an item to a line.
 type List []string
 
-// Code is a command or a configuration, shown line by line as it is.
-type Code string
-
 // Prose is Markdown by the report's own author. It must never hold text from a result file.
 type Prose string
 
@@ -170,7 +167,6 @@ func (b Heading) empty() bool   { return b == "" }
 func (b Paragraph) empty() bool { return b == "" }
 func (b Notice) empty() bool    { return b.Text == "" }
 func (b List) empty() bool      { return len(b) == 0 }
-func (b Code) empty() bool      { return b == "" }
 func (b Prose) empty() bool     { return strings.TrimSpace(string(b)) == "" }
 func (b Link) empty() bool      { return b.URL == "" }
 func (b Figures) empty() bool   { return len(b) == 0 }

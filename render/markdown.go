@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/tokgate/tokgate/internal/plain"
 	"github.com/tokgate/tokgate/render/chart"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -100,9 +99,6 @@ func (v *markdownView) block(block Block) string {
 		return "> " + toneSign(b.Tone) + leading(b.Text)
 	case List:
 		return joinLines(b, func(item string) string { return "- " + leading(item) })
-	case Code:
-		// The indent keeps a line from closing the fence, or from beginning with a quick action.
-		return "```\n" + joinLines(strings.Split(plain.Lines(strings.TrimRight(string(b), "\n")), "\n"), indentLive) + "\n```"
 	case Prose:
 		return strings.TrimSpace(string(b))
 	case Link:
@@ -133,13 +129,6 @@ func (v *markdownView) block(block Block) string {
 		}
 	}
 	return ""
-}
-
-func indentLive(line string) string {
-	if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "```") || strings.HasPrefix(line, "/") {
-		return "    " + line
-	}
-	return line
 }
 
 func markdownFigure(figure Figure) string {

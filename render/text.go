@@ -108,8 +108,6 @@ func (v textView) block(block Block) string {
 		return v.styled(toneStyle(b.Tone), v.wrap(b.Text, 0))
 	case List:
 		return joinLines(b, func(item string) string { return "- " + v.wrap(item, 2) })
-	case Code:
-		return "    " + strings.ReplaceAll(plain.Lines(strings.TrimRight(string(b), "\n")), "\n", "\n    ")
 	case Prose:
 		return plain.Lines(strings.TrimSpace(string(b)))
 	case Link:
