@@ -85,10 +85,14 @@ func (v *comparisonView) troubles(total int) []string {
 	if points, _ := pointsWhere(v.Rows, func(row *compare.Row) bool { return row.Rule == compare.FailedRun }); points > 0 {
 		clauses = append(clauses, "a run of the candidate failed at "+ofPoints(points, total))
 	}
+	doubt := "may have regressed"
+	if v.Paired {
+		doubt = "was left undecided"
+	}
 	for _, kind := range []struct {
 		verdict compare.Verdict
 		verb    string
-	}{{compare.Regression, "regressed"}, {compare.Inconclusive, "may have regressed"}} {
+	}{{compare.Regression, "regressed"}, {compare.Inconclusive, doubt}} {
 		points, titles := pointsWhere(v.Rows, counts(kind.verdict))
 		overall, overallTitles := pointsWhere(v.Overall, counts(kind.verdict))
 		switch {

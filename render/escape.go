@@ -16,9 +16,9 @@ func inline(text string) string {
 
 // inlineHTML is inline for the inside of an HTML tag, where Markdown is not read.
 func inlineHTML(text string) string {
-	return quoteLiveWords(text, html.EscapeString, func(word string) string {
-		return "<code>" + html.EscapeString(word) + "</code>"
-	})
+	// A lone backtick would open a code span for any renderer that does read Markdown there.
+	escape := func(text string) string { return strings.ReplaceAll(html.EscapeString(text), "`", "&grave;") }
+	return quoteLiveWords(text, escape, func(word string) string { return "<code>" + escape(word) + "</code>" })
 }
 
 // leading is inline for text that begins a line, where it could start a list, a quote or a quick action.
