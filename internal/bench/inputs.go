@@ -36,6 +36,9 @@ func writeInputs(folder string, seed uint64) error {
 			results := m.sweep(n, sweepRuns)
 			m.write(fmt.Sprint(side, n, ".json"), results.Encode)
 			m.write(fmt.Sprint(side, n, ".txt"), results.EncodeBenchstat)
+			for i, run := range history.Split(results) {
+				m.write(filepath.Join(fmt.Sprint(side, n), fmt.Sprint(i, ".json")), run.Encode)
+			}
 		}
 	}
 	for _, n := range detailedRequests {
