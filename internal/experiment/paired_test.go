@@ -46,7 +46,8 @@ func runPaired(t *testing.T, settings [2]string, budget time.Duration, delay fun
 		t.Fatal(err)
 	}
 	later, err := compare.Sides(tr.saved[0], tr.saved[1], compare.Options{})
-	if diff := cmp.Diff(tr.result, later); err != nil || diff != "" {
+	called := cmp.Transformer("call", func(compared func() *schema.Results) *schema.Results { return compared() })
+	if diff := cmp.Diff(tr.result, later, called); err != nil || diff != "" {
 		t.Errorf("the saved runs give another verdict (%v):\n%s", err, diff)
 	}
 	return tr
