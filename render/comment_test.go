@@ -67,7 +67,7 @@ const liveLabel = "@team #12 a|b <img src=x> [x](y)\n/merge\n::error::x ##[error
 
 func checkInert(t *testing.T, result *compare.Result) {
 	text := render.Comment(result, render.CommentOptions{MaxBytes: 65_000})
-	outsideCode := regexp.MustCompile("\\\\.|`[^`]*`|<code>.*?</code>").ReplaceAllString(text, "")
+	outsideCode := regexp.MustCompile("\\\\.|`[^`]*`|<code>.*?</code>").ReplaceAllString(text, "·")
 	if live := regexp.MustCompile(`(?m)@team|#12|<img|^[^<\n]*\[x\]\(|^\s*/\w|^\s*::`).FindString(outsideCode); live != "" || len(text) > 65_000 {
 		t.Errorf("%q is live in these %d bytes:\n%s", live, len(text), text)
 	}
