@@ -1,11 +1,16 @@
 package compare
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tokgate/tokgate/internal/jsonlist"
+	"github.com/tokgate/tokgate/schema"
 )
 
 // maxResultBytes holds some 400,000 rows.
@@ -22,7 +27,10 @@ func Decode(r io.Reader) (*Result, error) {
 		return nil, errors.New("over the limit of 256 MiB")
 	}
 	var result Result
-	if err := json.Unmarshal(data, &result); err != nil {
+	used := new(int64)
+	lists := json.JoinUnmarshalers(
+		jsonlist.Of[Row](used), jsonlist.Of[Side](used), jsonlist.Of[Change](used), jsonlist.Of[WaiverUse](used), jsonlist.Of[schema.Finding](used))
+	if err := json.Unmarshal(data, &result, json.WithUnmarshalers(lists), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, fmt.Errorf("not a comparison: %w", err)
 	}
 	if len(result.Candidates) == 0 {

@@ -143,3 +143,10 @@ func TestNoMetricInCommon(t *testing.T) {
 		t.Error("a gate that judged nothing passed")
 	}
 }
+
+func TestDecodeRefusesAFloodOfEmptyRows(t *testing.T) {
+	_, err := compare.Decode(strings.NewReader(`{"rows":[` + strings.Repeat("{},", 3_000_000)))
+	if err == nil || !strings.Contains(err.Error(), "too many empty entries") {
+		t.Errorf("error = %v", err)
+	}
+}

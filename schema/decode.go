@@ -3,23 +3,22 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tokgate/tokgate/internal/jsonlist"
 )
 
 // Decode reads and settles one document in the stored format, ignoring unknown fields.
 func Decode(data []byte) (*Results, error) {
-	var stored struct {
-		Version int          `json:"tokgate"`
-		Runs    []Run        `json:"runs"`
-		Points  storedPoints `json:"points"`
-	}
-	known := words{}
-	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
-		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(known.readMetrics), json.UnmarshalFromFunc(known.readLabels))))
+	var stored Stored
+	known, used := words{}, new(int64)
+	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.WithUnmarshalers(json.JoinUnmarshalers(
+		json.UnmarshalFromFunc(known.readMetrics), json.UnmarshalFromFunc(known.readLabels),
+		jsonlist.Of[Run](used), jsonlist.Of[Finding](used), jsonlist.Of[Load](used),
+		jsonlist.Of[Point](used), jsonlist.Of[Repeat](used), jsonlist.Of[Request](used))))
 	err := json.Unmarshal(data, &stored, lenient)
 	if err != nil && stored.Version == 0 {
 		var header struct {
@@ -46,25 +45,6 @@ func Decode(data []byte) (*Results, error) {
 		return nil, err
 	}
 	return results, nil
-}
-
-// storedPoints are decoded one by one into the same space, so that each keeps no more memory than its repeats need.
-type storedPoints []Point
-
-func (s *storedPoints) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if decoder.PeekKind() != '[' {
-		return json.UnmarshalDecode(decoder, (*[]Point)(s))
-	}
-	_, err := decoder.ReadToken()
-	for point := new(Point); err == nil && decoder.PeekKind() != ']'; {
-		*point = Point{Repeats: point.Repeats[:0]}
-		err = json.UnmarshalDecode(decoder, point)
-		*s = append(*s, Point{point.Labels, point.Definitions, slices.Clone(point.Repeats)})
-	}
-	if err == nil {
-		_, err = decoder.ReadToken()
-	}
-	return err
 }
 
 // words keeps one copy of each name and value, which a file repeats in every point.

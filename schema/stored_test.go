@@ -57,6 +57,15 @@ func TestDecodeRefuses(t *testing.T) {
 	}
 }
 
+func TestDecodeRefusesAFloodOfEmptyEntries(t *testing.T) {
+	for _, opening := range []string{`"points":[`, `"runs":[`, `"points":[{"repeats":[`, `"points":[{"repeats":[{"requests":[`} {
+		_, err := schema.Decode([]byte(`{"tokgate":1,` + opening + strings.Repeat("{},", 3_000_000)))
+		if err == nil || !strings.Contains(err.Error(), "too many empty entries") {
+			t.Errorf("%s: error %v", opening, err)
+		}
+	}
+}
+
 func TestDecodeTakesWhatScriptsWrite(t *testing.T) {
 	got, err := schema.Decode([]byte(`{"points": [
 		{"labels": {"concurrency": 16, "cache": true, "gpus": null}, "repeats": [{"run": "a", "metrics": {"output_tps": null, "request_rps": 2}}]},
