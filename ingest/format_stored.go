@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -18,7 +19,11 @@ var storedFormat = format{
 			r.refusal = errorAt(0, "%w: it is a comparison that tokgate wrote", ErrNoResult)
 			return
 		}
-		results, err := schema.Decode([]byte(record.text))
+		results, err := schema.Decode(replaceNonFinite([]byte(record.text), func(string) string { return "null" }))
+		if broken, ok := errors.AsType[*schema.DecodeError](err); ok {
+			r.fail(record.line+int32(broken.Line)-1, "%s", broken.Cause)
+			return
+		}
 		if err != nil {
 			r.fail(record.line, "%w", err)
 			return

@@ -40,10 +40,16 @@ func newJSONReader(data []byte) *jsonReader {
 // maskNonFinite overwrites each bare NaN and Infinity with a number of the same
 // length. Nodes take their text from the original, so they still read NaN.
 func maskNonFinite(data []byte) []byte {
+	return replaceNonFinite(data, func(word string) string { return "0e0000000"[:len(word)] })
+}
+
+// replaceNonFinite returns data itself if it has no bare NaN or Infinity.
+func replaceNonFinite(data []byte, with func(word string) string) []byte {
 	if !bytes.Contains(data, []byte("NaN")) && !bytes.Contains(data, []byte("Infinity")) {
 		return data
 	}
-	masked, quoted := data, false
+	var replaced []byte
+	done, quoted := 0, false
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
 		case c == '\n':
@@ -52,18 +58,20 @@ func maskNonFinite(data []byte) []byte {
 			quoted = !quoted
 		case c == '\\':
 			i++
-		case !quoted && (c == 'N' || c == 'I'):
-			for _, word := range []string{"NaN", "Infinity"} {
+		case !quoted && (c == 'N' || c == 'I' || c == '-'):
+			for _, word := range [...]string{"NaN", "Infinity", "-Infinity"} {
 				if bytes.HasPrefix(data[i:], []byte(word)) {
-					if &masked[0] == &data[0] {
-						masked = bytes.Clone(data)
-					}
-					copy(masked[i:], "0e000000"[:len(word)])
+					replaced = append(append(slices.Grow(replaced, len(data)-done), data[done:i]...), with(word)...)
+					done, i = i+len(word), i+len(word)-1
+					break
 				}
 			}
 		}
 	}
-	return masked
+	if done == 0 {
+		return data
+	}
+	return append(replaced, data[done:]...)
 }
 
 // startsJSON tells "[{" from a log's "[INFO]".

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -10,6 +11,14 @@ import (
 
 	"github.com/tokgate/tokgate/internal/jsonlist"
 )
+
+// A DecodeError is a value of the wrong kind in a stored file.
+type DecodeError struct {
+	Line  int
+	Cause string
+}
+
+func (e *DecodeError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
 
 // Decode reads and settles one document in the stored format, ignoring unknown fields.
 func Decode(data []byte) (*Results, error) {
@@ -31,10 +40,13 @@ func Decode(data []byte) (*Results, error) {
 	case stored.Version > Version:
 		return nil, fmt.Errorf("written by a newer tokgate, in format %d; this one reads format %d, so upgrade it",
 			stored.Version, Version)
-	case isMisfit && misfit.Err != nil:
-		return nil, fmt.Errorf("broken tokgate file, at %s: %w", misfit.JSONPointer, misfit.Err)
 	case isMisfit:
-		return nil, fmt.Errorf("broken tokgate file, at %s: expected a value of type %v", misfit.JSONPointer, misfit.GoType)
+		cause := fmt.Sprint("expected a value of type ", misfit.GoType)
+		if misfit.Err != nil && !errors.Is(misfit.Err, strconv.ErrSyntax) {
+			cause = misfit.Err.Error()
+		}
+		before := data[:min(max(misfit.ByteOffset, 0), int64(len(data)))]
+		return nil, &DecodeError{1 + bytes.Count(before, []byte("\n")), fmt.Sprintf("broken tokgate file, at %s: %s", misfit.JSONPointer, cause)}
 	case err != nil:
 		return nil, fmt.Errorf("broken tokgate file: %w", err)
 	case stored.Version < 1:
