@@ -69,6 +69,7 @@ func TestOllamasPrefillRateIsLeftOutWherePromptsAreCached(t *testing.T) {
 	onStage(t, func(s *stage) {
 		s.plan.Sweep.API, s.plan.Sweep.SharedPrefix = measure.Ollama, 20
 		s.script = func(c *call) {
+			time.Sleep(firstToken)
 			c.write(fmt.Sprintf(`{"done":true,"prompt_eval_count":%d,"prompt_eval_duration":3600,"eval_count":%d}`+"\n", c.input, c.output))
 		}
 		s.trial = s.script
