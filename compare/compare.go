@@ -31,7 +31,7 @@ func newComparison(baseline, candidate *schema.Results, options Options) *compar
 	}
 	names := []string{cmp.Or(options.BaselineName, "baseline"), cmp.Or(options.CandidateName, "candidate")}
 	if names[0] == names[1] {
-		names = []string{"baseline", "candidate"}
+		names = roles()
 	}
 	c.setSides(names, []*schema.Results{baseline.Publish(), candidate.Publish()})
 	return c
@@ -172,7 +172,7 @@ func (c *comparison) compared() *schema.Results {
 			if copied := *point.Point; faced[point] || !c.Study {
 				if c.by == "" {
 					copied.Labels = copied.Labels.Without()
-					copied.Labels[schema.Side] = [...]string{"baseline", "candidate"}[i]
+					copied.Labels[schema.Side] = roles()[i]
 				}
 				all.Points = append(all.Points, copied)
 			}

@@ -25,12 +25,12 @@ func (c *comparison) findings(changed []Change) []schema.Finding {
 				Message: fmt.Sprintf("The sides ran different models: %s, then %s.", change.From, change.To)})
 		}
 	}
-	found = slices.Concat(found, c.definitionFindings(), c.pairFindings(), c.blockFindings(), c.notes, c.waiverFindings())
+	found = append(found, slices.Concat(c.definitionFindings(), c.pairFindings(), c.blockFindings(), c.notes, c.waiverFindings())...)
 	if c.baseline.incomplete() {
 		found = append(found, schema.Finding{Kind: analyze.Incomplete, Labels: schema.Labels{},
 			Message: "The baseline is incomplete: a run ended before it had measured all that it planned."})
 	}
-	return append([]schema.Finding{}, found...)
+	return found
 }
 
 // sideFindings returns what casts doubt on each side by itself. What the rows
@@ -156,7 +156,7 @@ func (c *comparison) pairFindings() []schema.Finding {
 			if point.outlier != nil {
 				metric := point.throughputs[0]
 				rest, _ := point.mean(metric)
-				outliers.add(p.labels, fmt.Sprintf("the %s's %s, where its others average %s", [...]string{"baseline", "candidate"}[i],
+				outliers.add(p.labels, fmt.Sprintf("the %s's %s, where its others average %s", roles()[i],
 					schema.FormatValue(metric, point.outlier.Metrics[metric]), schema.FormatValue(metric, rest)))
 			}
 			if point == p.baseline && point.failed > 0 {

@@ -24,6 +24,9 @@ type side struct {
 	varies map[string]bool
 }
 
+// roles names the two sides, in order.
+func roles() []string { return []string{"baseline", "candidate"} }
+
 // A measured point knows which of its repeats are fit to be used.
 type measured struct {
 	*schema.Point

@@ -167,7 +167,7 @@ func (s *Session) discover(ctx context.Context) error {
 	return nil
 }
 
-// checkAlive returns an error if some replica no longer answers at all.
+// checkAlive returns an error if some replica does not answer at all.
 func (s *Session) checkAlive(ctx context.Context) error {
 	for _, server := range s.replicas {
 		if _, failed := server.fetch(ctx, below(server.base, "/models"), nil); failed != nil && failed.status == 0 {

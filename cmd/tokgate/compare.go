@@ -108,8 +108,12 @@ func (o *compareOptions) judge(cmd *cobra.Command, cfg *config.File, args []stri
 	if err != nil && (!options.AllowNoBaseline || !errors.Is(err, history.ErrEmpty)) {
 		return nil, err
 	}
-	if loader, err := o.input.loader(cmd, cfg); err == nil && baseline != nil {
-		baseline = baseline.Filter(loader.Filter.Matches)
+	if baseline != nil {
+		filter, err := o.input.filter()
+		if err != nil {
+			return nil, err
+		}
+		baseline = baseline.Filter(filter.Matches)
 	}
 	options.FromHistory, options.BaselineName = true, "history"
 	return compare.Sides(baseline, sides[0], options)

@@ -50,6 +50,14 @@ func (o *inputOptions) readSeries(cmd *cobra.Command, cfg *config.File, paths []
 	return loader.Series(paths...)
 }
 
+func (o *inputOptions) filter() (schema.Selector, error) {
+	selector, err := schema.ParseSelector(strings.Join(o.filters, ","))
+	if err != nil {
+		return nil, fmt.Errorf("--filter: %w", err)
+	}
+	return selector, nil
+}
+
 func (o *inputOptions) loader(cmd *cobra.Command, cfg *config.File) (*ingest.Loader, error) {
 	rules, err := cfg.Rules()
 	if err != nil {
@@ -76,8 +84,8 @@ func (o *inputOptions) loader(cmd *cobra.Command, cfg *config.File) (*ingest.Loa
 			return nil, fmt.Errorf("--mapping: %w", err)
 		}
 	}
-	if loader.Filter, err = schema.ParseSelector(strings.Join(o.filters, ",")); err != nil {
-		return nil, fmt.Errorf("--filter: %w", err)
+	if loader.Filter, err = o.filter(); err != nil {
+		return nil, err
 	}
 	for _, name := range o.ignored {
 		loader.Ignore = append(loader.Ignore, strings.ToLower(strings.TrimSpace(name)))
