@@ -115,6 +115,8 @@ func (s *Server) count(seq *sequence, ttft, e2e time.Duration) {
 // step runs until there is no work. Deadlines are absolute, so lateness does not add up.
 func (s *Server) step() {
 	for due := time.Now(); ; {
+		// Requests that arrive just as a step begins all join it, whichever goroutine runs first.
+		time.Sleep(time.Nanosecond)
 		cost, busy := s.admit()
 		if !busy {
 			return
