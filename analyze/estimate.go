@@ -105,8 +105,9 @@ func studentQuantile(freedom int) float64 {
 func typical(point *schema.Point, families ...string) string {
 	for _, family := range families {
 		for _, statistic := range []string{".mean", ".p50", ".p95"} {
+			metric := family + statistic
 			for i := range point.Repeats {
-				if _, ok := point.Repeats[i].Metrics[family+statistic]; ok {
+				if _, ok := point.Repeats[i].Metrics[metric]; ok {
 					return family + statistic
 				}
 			}

@@ -201,7 +201,9 @@ func (c *Curve) describe(step Step) string {
 	return schema.Labels{c.Axis: step.Point.Labels[c.Axis]}.Describe()
 }
 
-func keyWithout(labels schema.Labels, names ...string) string { return labels.Without(names...).Key() }
+func keyWithout(labels schema.Labels, names ...string) string {
+	return labels.KeyOf(func(name string) bool { return !slices.Contains(names, name) })
+}
 
 // groupBy keeps the order in which groups and their items were met. It calls key once for each item, in order.
 func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {

@@ -24,6 +24,7 @@ type draft struct {
 	ownContext  bool // a copy shares its context until it changes it
 	definitions map[string]string
 	figures     []namedFigure
+	room        int // for figures in a copy: as many as the last copy came to have
 	incomplete  bool
 	fault       string
 	outcomes    bool // the source would have recorded a failed request
@@ -42,7 +43,7 @@ func (d *draft) clone() *draft {
 	d.ownContext = false
 	fresh := *d
 	fresh.labels, fresh.definitions = maps.Clone(d.labels), maps.Clone(d.definitions)
-	fresh.figures = append(make([]namedFigure, 0, len(d.figures)+5), d.figures...)
+	fresh.figures = append(make([]namedFigure, 0, max(len(d.figures), d.room)), d.figures...)
 	return &fresh
 }
 
@@ -222,8 +223,10 @@ func (d *draft) repeat() schema.Repeat {
 			continue
 		}
 		name := f.name
-		if metric, _ := schema.Lookup(name); metric.Distribution && metric.Statistic == "" {
-			name += ".mean"
+		if f.family() == name {
+			if metric, _ := schema.Lookup(name); metric.Distribution {
+				name += ".mean"
+			}
 		}
 		repeat.Metrics[name] = f.value
 		if detail := (schema.Detail{Resolution: f.resolution, Deviation: f.deviation, Count: f.count}); detail != (schema.Detail{}) {

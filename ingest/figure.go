@@ -106,6 +106,10 @@ func parseFigure(text string, mark decimalMark) (figure, error) {
 	if f, ok := parseShort(text); ok && (mark == markPoint || mark == markUnknown) {
 		return f, nil
 	}
+	// So many digits around one point cannot be thousands.
+	if len(text) >= fullPrecision && isDigit(text[len(text)-1]) && isPlain(text) {
+		return parsePlain(text)
+	}
 	digits, rest := cutNumber(text)
 	f, err := parseDigits(digits, mark)
 	if err != nil || rest == "" || rest == "." {
@@ -247,11 +251,11 @@ func parsePlain(digits string) (figure, error) {
 		return figure{}, nil // "-0.00" occurs
 	}
 	mantissa, exponent := digits, 0
-	if i := strings.IndexAny(digits, "eE"); i >= 0 {
+	if i := max(strings.IndexByte(digits, 'e'), strings.IndexByte(digits, 'E')); i >= 0 {
 		mantissa = digits[:i]
 		exponent, _ = strconv.Atoi(digits[i+1:])
 	}
-	significant := strings.TrimLeft(mantissa, "-0.")
+	significant := strings.TrimLeftFunc(mantissa, func(r rune) bool { return r == '-' || r == '0' || r == '.' })
 	if len(significant)-strings.Count(significant, ".") >= fullPrecision {
 		return figure{value: value}, nil
 	}

@@ -13,7 +13,9 @@ import (
 
 // fill returns a copy of base with a record's fields put where the format sends them.
 func (r *reader) fill(base *draft, record *node, prefix string) *draft {
-	return r.fillIn(base.clone(), record, prefix)
+	d := r.fillIn(base.clone(), record, prefix)
+	base.room = len(d.figures)
+	return d
 }
 
 func (r *reader) fillIn(d *draft, record *node, prefix string) *draft {

@@ -33,12 +33,12 @@ var storedFormat = format{
 }
 
 // decodeStored reads a sound file as tokgate wrote it, in one pass. It leaves any other to storedFormat.
-func decodeStored(data []byte) *schema.Results {
+func decodeStored(decoder *schema.Decoder, data []byte) *schema.Results {
 	rest, isObject := bytes.CutPrefix(bytes.TrimSpace(data), []byte("{"))
 	if !isObject || !bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"tokgate"`)) {
 		return nil
 	}
-	results, _ := schema.Decode(data)
+	results, _ := decoder.Decode(data)
 	return results
 }
 

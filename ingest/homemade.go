@@ -116,7 +116,7 @@ func (r *reader) readSheet(base *draft, s sheet) {
 			continue
 		}
 		if !s.areRequests {
-			d = &draft{}
+			d = &draft{figures: make([]namedFigure, 0, len(d.figures))}
 		}
 		if r.fillIn(d.resetTo(base), record, ""); record.key != "" {
 			d.entry = strings.TrimPrefix(base.entry+"."+record.key, ".")

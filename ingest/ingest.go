@@ -90,20 +90,26 @@ type Options struct {
 
 // Read reads one file in any format, compressed or not. Name is used in errors and as the runs' source.
 func Read(source io.Reader, name string, options Options) (*File, error) {
-	file, err := read(source, name, options)
-	if err != nil {
-		return nil, inFile(name, err)
-	}
-	return file, nil
+	return new(workspace).read(source, name, options)
 }
 
-func read(source io.Reader, name string, options Options) (*File, error) {
+// A workspace holds what reading one file leaves that is of use for the next.
+type workspace struct {
+	stored schema.Decoder
+}
+
+func (w *workspace) read(source io.Reader, name string, options Options) (_ *File, err error) {
+	defer func() {
+		if err != nil {
+			err = inFile(name, err)
+		}
+	}()
 	data, err := load(source)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{file: &File{Name: name}, options: options}
-	if stored := decodeStored(data); stored != nil {
+	if stored := decodeStored(&w.stored, data); stored != nil {
 		r.addStored(stored)
 		return r.finish()
 	}

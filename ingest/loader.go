@@ -75,9 +75,10 @@ func (l *Loader) readAll(inputs []*input) {
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(inputs)) {
 		workers.Go(func() {
+			var space workspace
 			for i := next.Add(1) - 1; i < int64(len(inputs)); i = next.Add(1) - 1 {
 				if in := inputs[i]; in.err == nil {
-					if in.file, in.err = l.readInput(in); l.isFatal(in) {
+					if in.file, in.err = l.readInput(&space, in); l.isFatal(in) {
 						next.Store(int64(len(inputs)))
 					}
 				}
@@ -87,21 +88,21 @@ func (l *Loader) readAll(inputs []*input) {
 	workers.Wait()
 }
 
-func (l *Loader) readInput(in *input) (*File, error) {
+func (l *Loader) readInput(space *workspace, in *input) (*File, error) {
 	var options Options
 	options, in.matched = optionsFor(l.Rules, in.path)
 	if in.path == "-" {
 		if l.Stdin == nil {
 			return nil, errors.New("there is no standard input")
 		}
-		return Read(l.Stdin, "standard input", options)
+		return space.read(l.Stdin, "standard input", options)
 	}
 	source, err := os.Open(in.path)
 	if err != nil {
 		return nil, inFile(in.path, unreadable(err))
 	}
 	defer source.Close()
-	file, err := Read(source, in.path, options)
+	file, err := space.read(source, in.path, options)
 	// Only its name can tell what a dying run left of its result from an empty log or a picture.
 	switch {
 	case errors.Is(err, errEmpty) && in.inFolder && !isNamedAsData(in.path):

@@ -21,20 +21,38 @@ type DecodeError struct {
 func (e *DecodeError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
 
 // Decode reads and settles one document in the stored format, ignoring unknown fields.
-func Decode(data []byte) (*Results, error) {
+func Decode(data []byte) (*Results, error) { return new(Decoder).Decode(data) }
+
+// A Decoder reads many documents, one at a time, in less time and memory than Decode:
+// points whose labels were written alike share one map, so copy it before changing it.
+// The zero value is ready to use.
+type Decoder struct {
+	options json.Options
+	// listMemory is what the lists of the current document take.
+	listMemory int64
+	words      words
+	labelSets  map[string]Labels
+	labels     jsontext.Decoder
+}
+
+// Decode reads and settles one document in the stored format, ignoring unknown fields.
+func (d *Decoder) Decode(data []byte) (*Results, error) {
+	if used := &d.listMemory; d.options == nil {
+		d.words, d.labelSets = words{}, map[string]Labels{}
+		d.options = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.WithUnmarshalers(json.JoinUnmarshalers(
+			json.UnmarshalFromFunc(d.words.readMetrics), json.UnmarshalFromFunc(d.readLabels),
+			jsonlist.Of[Run](used), jsonlist.Of[Finding](used), jsonlist.Of[Load](used),
+			jsonlist.Of[Point](used), jsonlist.Of[Repeat](used), jsonlist.Of[Request](used))))
+	}
+	d.listMemory = 0
 	var stored Stored
-	known, used := words{}, new(int64)
-	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.WithUnmarshalers(json.JoinUnmarshalers(
-		json.UnmarshalFromFunc(known.readMetrics), json.UnmarshalFromFunc(known.readLabels),
-		jsonlist.Of[Run](used), jsonlist.Of[Finding](used), jsonlist.Of[Load](used),
-		jsonlist.Of[Point](used), jsonlist.Of[Repeat](used), jsonlist.Of[Request](used))))
-	err := json.Unmarshal(data, &stored, lenient)
+	err := json.Unmarshal(data, &stored, d.options)
 	if err != nil && stored.Version == 0 {
 		var header struct {
 			Version *int `json:"tokgate"`
 		}
 		header.Version = &stored.Version
-		_ = json.Unmarshal(data, &header, lenient)
+		_ = json.Unmarshal(data, &header, d.options)
 	}
 	switch misfit, isMisfit := errors.AsType[*json.SemanticError](err); {
 	case stored.Version > Version:
@@ -116,14 +134,22 @@ func (w words) readMetrics(decoder *jsontext.Decoder, into *map[string]float64) 
 }
 
 // readLabels takes numbers and booleans as they are written.
-func (w words) readLabels(decoder *jsontext.Decoder, into *Labels) error {
+func (d *Decoder) readLabels(decoder *jsontext.Decoder, into *Labels) error {
+	written, err := decoder.ReadValue()
+	if *into = d.labelSets[string(written)]; err != nil || *into != nil {
+		return err
+	}
 	labels := Labels{}
-	*into = labels
-	return w.readMembers(decoder, func(name string, value jsontext.Value) (err error) {
+	d.labels.Reset(bytes.NewBuffer(written), d.options)
+	err = d.words.readMembers(&d.labels, func(name string, value jsontext.Value) (err error) {
 		if value.Kind() == '{' || value.Kind() == '[' {
 			return fmt.Errorf("the label %s must be a single value", name)
 		}
-		labels[name], err = w.of(value)
+		labels[name], err = d.words.of(value)
 		return err
 	})
+	if *into = labels; err == nil {
+		d.labelSets[string(written)] = labels
+	}
+	return err
 }

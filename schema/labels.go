@@ -89,18 +89,22 @@ func (l Labels) Key() string { return l.KeyOf(func(string) bool { return true })
 
 // KeyOf is the Key of the labels whose names keep accepts.
 func (l Labels) KeyOf(keep func(name string) bool) string {
-	var nameSpace [16]string
+	if len(l) == 0 {
+		return ""
+	}
+	type label struct{ name, value string }
+	var labelSpace [12]label
 	var keySpace [256]byte
-	names, key := nameSpace[:0], keySpace[:0]
-	for name := range l {
+	kept, key := labelSpace[:0], keySpace[:0]
+	for name, value := range l {
 		if keep(name) {
-			names = append(names, name)
+			kept = append(kept, label{name, value})
 		}
 	}
-	slices.Sort(names)
-	for _, name := range names {
-		key = append(append(key, name...), 0)
-		key = append(append(key, foldLabel(name, l[name])...), 0)
+	slices.SortFunc(kept, func(a, b label) int { return strings.Compare(a.name, b.name) })
+	for _, label := range kept {
+		key = append(append(key, label.name...), 0)
+		key = append(append(key, foldLabel(label.name, label.value)...), 0)
 	}
 	return string(key)
 }
@@ -119,7 +123,11 @@ func Same(name, a, b string) bool { return a == b || foldLabel(name, a) == foldL
 // Fold returns the form in which label values compare: trimmed, lower case, numbers as numbers.
 func Fold(value string) string {
 	value = strings.TrimSpace(value)
-	if value != "" && value[0] != '0' && !strings.ContainsFunc(value, func(r rune) bool { return r < '0' || r > '9' }) {
+	digits := 0
+	for digits < len(value) && value[digits] >= '0' && value[digits] <= '9' {
+		digits++
+	}
+	if digits == len(value) && !strings.HasPrefix(value, "0") {
 		return value
 	}
 	if number, ok := ParseNumber(value); ok && math.Abs(number) < 1<<53 {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -49,18 +50,18 @@ func withoutMeasuredLengths(side *Results) *Results {
 // lengthsOf returns a point's measured lengths, sorted. The survivors of an
 // execution in which many requests failed say little about what was sent.
 func lengthsOf(point *Point, length func(*Repeat) float64) []float64 {
-	var sound, all []float64
+	var sound []float64
+	first := 0.0
 	for i := range point.Repeats {
 		repeat := &point.Repeats[i]
 		if value := length(repeat); value > 0 {
-			all = append(all, value)
-			if repeat.Metrics[ErrorRate] <= WorkTolerance && repeat.Fault == "" {
-				sound = append(sound, value)
+			if first = cmp.Or(first, value); repeat.Metrics[ErrorRate] <= WorkTolerance && repeat.Fault == "" {
+				sound = append(slices.Grow(sound, len(point.Repeats)-i), value)
 			}
 		}
 	}
-	if sound == nil && all != nil {
-		sound = all[:1]
+	if sound == nil && first > 0 {
+		return []float64{first}
 	}
 	slices.Sort(sound)
 	return sound
