@@ -108,7 +108,7 @@ func typical(point *schema.Point, families ...string) string {
 			metric := family + statistic
 			for i := range point.Repeats {
 				if _, ok := point.Repeats[i].Metrics[metric]; ok {
-					return family + statistic
+					return metric
 				}
 			}
 		}

@@ -20,13 +20,14 @@ type document struct {
 	scopes []scope
 }
 
-func parse(data []byte) (*document, error) {
+// parse puts JSON values in room, and more of it as needed.
+func parse(data []byte, room *[]node) (*document, error) {
 	text := viewOf(data)
 	if strings.HasPrefix(strings.TrimSpace(text), schema.ReportMark) {
 		return nil, fmt.Errorf("%w: it is a report that tokgate wrote", ErrNoResult)
 	}
 	if startsJSON(strings.TrimSpace(text)) {
-		values, end, err := newJSONReader(data).readValues(0)
+		values, end, err := newJSONReader(data, room).readValues(0)
 		switch {
 		case err == nil && end == len(data):
 			return &document{values: values}, nil
@@ -42,7 +43,7 @@ func parse(data []byte) (*document, error) {
 		return nil, err
 	}
 	doc := &document{lines: lines}
-	if err := doc.liftJSON(); err != nil {
+	if err := doc.liftJSON(room); err != nil {
 		return nil, err
 	}
 	doc.scopes = findScopes(lines)
@@ -131,7 +132,7 @@ func withoutTimestamp(line string) string {
 
 // liftJSON moves the JSON values that begin a line out of the lines. Broken JSON
 // is an error if it looks like a result, unless it is an example in Markdown.
-func (d *document) liftJSON() error {
+func (d *document) liftJSON(room *[]node) error {
 	var reader *jsonReader
 	offset, resume, fenced := 0, 0, false
 	for i, line := range d.lines {
@@ -145,7 +146,7 @@ func (d *document) liftJSON() error {
 			fenced = !fenced
 		case startsJSON(trimmed):
 			if reader == nil {
-				reader = newJSONReader([]byte(strings.Join(d.lines, "\n")))
+				reader = newJSONReader([]byte(strings.Join(d.lines, "\n")), room)
 			}
 			values, end, err := reader.readValues(start)
 			if err != nil && !fenced && (errors.Is(err, errTooManyValues) || looksMeasured(reader.text[reader.start:end])) {

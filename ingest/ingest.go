@@ -96,6 +96,8 @@ func Read(source io.Reader, name string, options Options) (*File, error) {
 // A workspace holds what reading one file leaves that is of use for the next.
 type workspace struct {
 	stored schema.Decoder
+	// nodes are written over by the next file, so a File must keep none.
+	nodes []node
 }
 
 func (w *workspace) read(source io.Reader, name string, options Options) (_ *File, err error) {
@@ -113,7 +115,9 @@ func (w *workspace) read(source io.Reader, name string, options Options) (_ *Fil
 		r.addStored(stored)
 		return r.finish()
 	}
-	if r.doc, err = parse(data); err != nil {
+	clear(w.nodes)
+	w.nodes = w.nodes[:0]
+	if r.doc, err = parse(data, &w.nodes); err != nil {
 		return nil, err
 	}
 	r.readDocument()

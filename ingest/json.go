@@ -28,13 +28,15 @@ type jsonReader struct {
 	line    int32
 	values  int
 	pending []node
+	// room is where the members of finished containers go.
+	room *[]node
 }
 
 // viewOf returns data as a string. The data is never changed afterwards.
 func viewOf(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
-func newJSONReader(data []byte) *jsonReader {
-	return &jsonReader{text: viewOf(data), strict: maskNonFinite(data), line: 1}
+func newJSONReader(data []byte, room *[]node) *jsonReader {
+	return &jsonReader{text: viewOf(data), strict: maskNonFinite(data), line: 1, room: room}
 }
 
 // maskNonFinite overwrites each bare NaN and Infinity with a number of the same
@@ -194,9 +196,20 @@ func (j *jsonReader) readContainer(depth int, isObject bool) (node, error) {
 	if isObject {
 		n.kind = objectNode
 	}
-	n.text, n.kids = j.text[start:j.offset()], slices.Clone(j.pending[mark:])
+	n.text, n.kids = j.text[start:j.offset()], j.keep(j.pending[mark:])
 	j.pending = j.pending[:mark]
 	return n, nil
+}
+
+// keep copies nodes into the room, which grows by blocks that are never moved.
+func (j *jsonReader) keep(nodes []node) []node {
+	const largestBlock = 1 << 16
+	room := *j.room
+	if len(room)+len(nodes) > cap(room) {
+		room = make([]node, 0, max(len(nodes), min(2*cap(room), largestBlock)))
+	}
+	*j.room = append(room, nodes...)
+	return slices.Clip((*j.room)[len(room):])
 }
 
 func (j *jsonReader) explain(err error) error {

@@ -55,27 +55,32 @@ func pool(points []*Point) (pooled Point, duplicates int) {
 	if pooled = *points[0]; len(points) == 1 {
 		return pooled, 0
 	}
-	var space [16]uint64
-	figures := space[:0]
+	// Throughput alone usually shows that no repeat is given twice.
+	var space [16]float64
+	speeds := space[:0]
 	for _, point := range points {
 		for i := range point.Repeats {
-			figures = append(figures, figuresOf(&point.Repeats[i]))
+			speeds = append(speeds, point.Repeats[i].Metrics[OutputTPS])
 		}
 	}
-	total := len(figures)
-	slices.Sort(figures)
-	allDiffer := len(slices.Compact(figures)) == total
+	total := len(speeds)
+	slices.Sort(speeds)
+	allDiffer := len(slices.Compact(speeds)) == total
 
 	pooled.Repeats = make([]Repeat, 0, total)
 	seen := map[execution]map[string]float64{}
 	for _, point := range points {
+		if allDiffer {
+			pooled.Repeats = append(pooled.Repeats, point.Repeats...)
+			continue
+		}
 		first := len(pooled.Repeats)
 		for _, repeat := range point.Repeats {
-			if allDiffer || !repeat.isAmong(seen) {
+			if !repeat.isAmong(seen) {
 				pooled.Repeats = append(pooled.Repeats, repeat)
 			}
 		}
-		for i := first; !allDiffer && i < len(pooled.Repeats); i++ {
+		for i := first; i < len(pooled.Repeats); i++ {
 			seen[executionOf(&pooled.Repeats[i])] = pooled.Repeats[i].Metrics
 		}
 	}
