@@ -19,8 +19,12 @@ import (
 var ErrNothingInCommon = errors.New("the sides have nothing in common")
 
 // Sides judges a candidate against a baseline. With a nil baseline it applies
-// the absolute limits alone. Neither side is changed.
+// the absolute limits alone. Neither side is changed. The two runs of a live A/B
+// test bring their own policy, which never weakens a gate that the options state.
 func Sides(baseline, candidate *schema.Results, options Options) (*Result, error) {
+	if pairing := sharedPairing(baseline, candidate); pairing != nil && pairing.Policy != nil {
+		return judgeSaved(baseline, candidate, options, pairing.Policy)
+	}
 	return newComparison(baseline, candidate, options).run()
 }
 
@@ -44,6 +48,8 @@ type comparison struct {
 	noBaseline bool
 	// pairing is set when the sides alternated in a live A/B test.
 	pairing *schema.Pairing
+	// saved is set when rules come from the runs: a filter may have left those nothing to match.
+	saved bool
 
 	baseline   *side
 	candidates []*side
@@ -62,9 +68,6 @@ func (c *comparison) setSides(names []string, sides []*schema.Results) {
 	sides = schema.GroupByWork(sides...)
 	if c.by == "" {
 		c.pairing = sharedPairing(sides[0], sides[1])
-	}
-	if c.pairing != nil {
-		c.Threshold = cmp.Or(c.Threshold, c.pairing.Threshold)
 	}
 	c.baseline = newSide(names[0], sides[0], c.pairing)
 	for i := 1; i < len(sides); i++ {

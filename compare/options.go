@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -41,45 +42,19 @@ type Options struct {
 	BaselineName, CandidateName string
 }
 
-// A Scope selects rows.
-type Scope struct {
-	// Name says where the scope was written; a failure quotes it.
-	Name string
-	// Metric is a metric, a family for all its statistics, or empty for any but the error rate.
-	Metric string
-	Where  schema.Selector
-}
+// The parts of a policy are schema's, since the runs of a live A/B test store them.
+type (
+	// A Scope selects rows.
+	Scope = schema.Scope
+	// A Rule changes the settings of the rows in its scope.
+	Rule = schema.Rule
+	// A Limit is an absolute bound that the selected candidate points must keep.
+	Limit = schema.ScopedLimit
+	// A Waiver accepts a known regression, up to a size and through a date.
+	Waiver = schema.Waiver
+)
 
-// A Rule changes the settings that are not nil, for the rows in its scope.
-type Rule struct {
-	Scope
-	Threshold *float64
-	Gated     *bool
-	// Noise is the deviation between runs to assume. In a rule without a metric
-	// it is that of throughput, and the other metrics' follow in proportion.
-	Noise *float64
-}
-
-// A Limit is an absolute bound that the selected candidate points must keep.
-type Limit struct {
-	schema.Limit
-	Name  string
-	Where schema.Selector
-}
-
-// A Waiver accepts a known regression, up to a size and through a date.
-type Waiver struct {
-	Scope
-	Reason  string
-	MaxDrop float64
-	Expires time.Time
-}
-
-func (s Scope) covers(labels schema.Labels, metric string) bool {
-	family, _ := schema.SplitMetric(metric)
-	named := s.Metric == metric || s.Metric == family || (s.Metric == "" && metric != schema.ErrorRate)
-	return named && s.Where.Matches(labels)
-}
+func (o *Options) today() time.Time { return cmp.Or(o.Today, time.Now()) }
 
 func (o *Options) threshold() float64 {
 	if o.Threshold == nil {
@@ -105,7 +80,7 @@ func (o *Options) settings(labels schema.Labels, metric string, gatedByDefault b
 	for _, named := range [...]bool{false, true} {
 		for i := range o.Rules {
 			rule := &o.Rules[i]
-			if (rule.Metric != "") != named || !rule.covers(labels, metric) {
+			if (rule.Metric != "") != named || !rule.Covers(labels, metric) {
 				continue
 			}
 			if rule.Gated != nil {
@@ -141,7 +116,7 @@ func (c *comparison) checkRules() error {
 		if metric, known := schema.Lookup(rule.Metric); known && metric.Better == 0 {
 			return fmt.Errorf("%s: %s is neither better nor worse when it rises; put a limit on it instead", rule.Name, rule.Metric)
 		}
-		if c.Study {
+		if c.Study || c.saved {
 			continue
 		}
 		if err := checkScope(rule.Scope, append([]*side{c.baseline}, c.candidates...)); err != nil {
@@ -161,7 +136,7 @@ func checkScope(scope Scope, sides []*side) error {
 	}
 	for _, side := range sides {
 		for _, point := range side.points {
-			if slices.ContainsFunc(point.metrics, func(metric string) bool { return scope.covers(point.Labels, metric) }) {
+			if slices.ContainsFunc(point.metrics, func(metric string) bool { return scope.Covers(point.Labels, metric) }) {
 				return nil
 			}
 		}

@@ -24,7 +24,7 @@ func OpenPoints(baseline, candidate *schema.Results, options Options) ([]schema.
 	undecided, regressed := map[*pair]bool{}, map[*pair]bool{}
 	for _, t := range c.rows {
 		undecided[t.pair] = undecided[t.pair] || (t.Gated && t.Verdict == Inconclusive)
-		regressed[t.pair] = regressed[t.pair] || (t.Gated && t.Verdict == Regression)
+		regressed[t.pair] = regressed[t.pair] || (t.Gated && t.Verdict == Regression && t.Waiver == "")
 	}
 	var open []schema.Labels
 	for _, p := range c.pairs {
@@ -36,12 +36,13 @@ func OpenPoints(baseline, candidate *schema.Results, options Options) ([]schema.
 }
 
 // sharedPairing returns the pairing of two sides that are the two runs of one live A/B test.
+// It is the baseline's, so that a candidate's file never sets the rules that it is judged by.
 func sharedPairing(baseline, candidate *schema.Results) *schema.Pairing {
-	if len(baseline.Runs) != 1 || len(candidate.Runs) != 1 {
+	if baseline == nil || len(baseline.Runs) != 1 || len(candidate.Runs) != 1 {
 		return nil
 	}
 	a, b := baseline.Runs[0].Pairing, candidate.Runs[0].Pairing
-	if a == nil || b == nil || a.ID != b.ID || (a.Threshold != nil && *a.Threshold < 0) {
+	if a == nil || b == nil || a.ID != b.ID {
 		return nil
 	}
 	return a

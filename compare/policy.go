@@ -79,16 +79,12 @@ func (c *comparison) addFaults(candidate *side, reported map[*measured]bool) {
 }
 
 func (o *Options) expired(waiver Waiver) bool {
-	today := o.Today
-	if today.IsZero() {
-		today = time.Now()
-	}
-	return today.UTC().Format(time.DateOnly) > waiver.Expires.Format(time.DateOnly)
+	return o.today().UTC().Format(time.DateOnly) > waiver.Expires.Format(time.DateOnly)
 }
 
 // underWaiver reports whether a waiver in force selects the row, whatever its change.
 func (c *comparison) underWaiver(t *trial) bool {
-	return slices.ContainsFunc(c.Waivers, func(waiver Waiver) bool { return waiver.covers(t.Labels, t.Metric) && !c.expired(waiver) })
+	return slices.ContainsFunc(c.Waivers, func(waiver Waiver) bool { return waiver.Covers(t.Labels, t.Metric) && !c.expired(waiver) })
 }
 
 func (c *comparison) waive(t *trial) {
@@ -97,7 +93,7 @@ func (c *comparison) waive(t *trial) {
 		loss = max(loss, -float64(t.better)**t.Change)
 	}
 	for i, waiver := range c.Waivers {
-		if waiver.covers(t.Labels, t.Metric) && !c.waivers[i].Expired && loss <= waiver.MaxDrop+thresholdDust {
+		if waiver.Covers(t.Labels, t.Metric) && !c.waivers[i].Expired && loss <= waiver.MaxDrop+thresholdDust {
 			t.Waiver = waiver.Reason
 			c.waivers[i].Rows++
 			return
@@ -111,8 +107,8 @@ func (c *comparison) waive(t *trial) {
 // applyLimits holds the mean of each selected candidate point's repeats against each limit.
 func (c *comparison) applyLimits() error {
 	for _, limit := range c.Limits {
-		err := checkScope(Scope{limit.Name, limit.Metric, limit.Where}, append([]*side{c.baseline}, c.candidates...))
-		if err != nil && len(c.faults) == 0 {
+		err := checkScope(Scope{Name: limit.Name, Metric: limit.Metric, Where: limit.Where}, append([]*side{c.baseline}, c.candidates...))
+		if err != nil && len(c.faults) == 0 && !c.saved {
 			return err
 		}
 		first := len(c.limits)

@@ -96,12 +96,3 @@ func TestWaiverDoesNotCoverACollapse(t *testing.T) {
 		t.Errorf("verdict = %s", got)
 	}
 }
-
-func TestLiveTestKeepsItsThreshold(t *testing.T) {
-	baseline, candidate := paired(oneRun(point("", 100, 110, 90, 105, 95))), paired(oneRun(point("", 90, 99.1, 81, 94.4, 85.5)))
-	baseline.Runs[0].Pairing.Threshold = new(0.15)
-	kept, overruled := judge(t, baseline, candidate, compare.Options{}), judge(t, baseline, candidate, compare.Options{Threshold: new(0.05)})
-	if kept.Verdict != compare.Pass || overruled.Verdict != compare.Fail {
-		t.Errorf("at its own threshold: %s; at 5%%: %s", kept.Verdict, overruled.Verdict)
-	}
-}

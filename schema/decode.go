@@ -42,6 +42,7 @@ func (d *Decoder) Decode(data []byte) (*Results, error) {
 		d.options = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.WithUnmarshalers(json.JoinUnmarshalers(
 			json.UnmarshalFromFunc(d.words.readMetrics), json.UnmarshalFromFunc(d.readLabels),
 			jsonlist.Of[Run](used), jsonlist.Of[Finding](used), jsonlist.Of[Load](used),
+			jsonlist.Of[Rule](used), jsonlist.Of[ScopedLimit](used), jsonlist.Of[Waiver](used), jsonlist.Of[Condition](used),
 			jsonlist.Of[Point](used), jsonlist.Of[Repeat](used), jsonlist.Of[Request](used))))
 	}
 	d.listMemory = 0

@@ -8,6 +8,6 @@ type Pairing struct {
 	// MaxRounds is the most rounds that a point could have been given. The data
 	// was looked at after every round, and the verdict must allow for that.
 	MaxRounds int `json:"max_rounds"`
-	// Threshold is the one on which points were stopped, if it was not the default.
-	Threshold *float64 `json:"threshold,omitempty"`
+	// Policy is the one by which points were stopped and judged, if it was not the default.
+	Policy *Policy `json:"policy,omitempty"`
 }

@@ -49,9 +49,9 @@ func splitRelation(text string) (left string, op Operator, right string, ok bool
 
 // A Condition is a demand on one label.
 type Condition struct {
-	Label string
-	Op    Operator
-	Value string
+	Label string   `json:"label"`
+	Op    Operator `json:"op"`
+	Value string   `json:"value"`
 }
 
 // A Selector picks points by their labels. Several "=" conditions on one label
@@ -155,9 +155,9 @@ func (s Selector) String() string {
 
 // A Limit is an absolute bound on a metric, in the metric's unit.
 type Limit struct {
-	Metric string
-	Op     Operator
-	Value  float64
+	Metric string   `json:"metric"`
+	Op     Operator `json:"op"`
+	Value  float64  `json:"value"`
 }
 
 // ParseLimits reads "ttft_ms.p95<500, tpot_ms.p95<50". A time may end in ms or s, and a share in %.

@@ -51,7 +51,11 @@ func (o *measureOptions) runPaired(ctx context.Context, cmd *cobra.Command, plan
 		return err
 	}
 	test := experiment.Paired{Budget: o.paired.budget, Note: o.display.Note}
-	if test.Policy, err = o.paired.gate.policy(cfg); err != nil {
+	if test.Options, err = o.paired.gate.policy(cfg); err != nil {
+		return err
+	}
+	page, err := cfg.ReportOptions()
+	if err != nil {
 		return err
 	}
 	if !cmd.Flags().Changed("repeats") {
@@ -86,5 +90,6 @@ func (o *measureOptions) runPaired(ctx context.Context, cmd *cobra.Command, plan
 	if err != nil {
 		return err
 	}
-	return verdictOutput{format: o.paired.format, folder: folder}.deliver(cmd, result)
+	page.Notes.Answer(result.Findings)
+	return verdictOutput{format: o.paired.format, folder: folder, brand: page.Brand}.deliver(cmd, result)
 }

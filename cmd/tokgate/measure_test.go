@@ -171,7 +171,7 @@ func TestMeasureLiveABGivesEachServerItsOwnKey(t *testing.T) {
 	args := "--url " + expecting("new-key", "a") + " --header team:a --baseline-url " + expecting("old-key", "") + " --no-gate -o ab" + brief
 	measured(t, 0, args)
 	baseline, candidate := measuredRun(t, "ab/baseline.json").Runs[0], measuredRun(t, "ab/candidate.json").Runs[0]
-	if _, err := os.Stat("ab/index.html"); err != nil || baseline.Pairing == nil || *baseline.Pairing != *candidate.Pairing {
+	if _, err := os.Stat("ab/index.html"); err != nil || baseline.Pairing == nil || !cmp.Equal(baseline.Pairing, candidate.Pairing) {
 		t.Errorf("want a report and two paired runs: %v, %+v, %+v", err, baseline, candidate)
 	}
 	if output := measured(t, 2, args); !strings.Contains(output, "already exists") {
@@ -184,5 +184,16 @@ func TestMeasureFailsTheGate(t *testing.T) {
 	measured(t, 1, "--url sim:step=10ms --baseline-url sim: --concurrency 1 --requests 1 --output-tokens 8")
 	if output := measured(t, 1, "--simulate --slo ttft_ms.mean<0.5 --output-tokens 2"); !strings.Contains(output, "Even the lightest load fails") {
 		t.Error(output)
+	}
+}
+
+func TestCompareRepeatsALiveVerdict(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for flags, status := range map[string]int{"": 0, "--strict": 1, "--limit ttft_ms.mean<0.001": 1, "--strict --no-gate": 0} {
+		measured(t, status, "--simulate --baseline-url sim: --force -o ab "+flags+brief)
+		var output bytes.Buffer
+		if got := run(t.Context(), []string{"compare", "ab/baseline.json", "ab/candidate.json"}, nil, &output, &output); got != status {
+			t.Errorf("after %q, compare exits with %d, want %d\n%s", flags, got, status, &output)
+		}
 	}
 }

@@ -30,8 +30,8 @@ var errBudget = errors.New("the budget ran out")
 type Paired struct {
 	Sessions [2]*measure.Session
 	// Save is given each side's run, fit to publish, after every pair of repeats.
-	Save   [2]func(*schema.Results) error
-	Policy compare.Options
+	Save    [2]func(*schema.Results) error
+	Options compare.Options
 	// Budget bounds the time, though the first round is always finished.
 	Budget time.Duration
 	Note   func(string)
@@ -70,7 +70,7 @@ func (p *Paired) Run(ctx context.Context) (*compare.Result, error) {
 	if err := p.save(); err != nil {
 		return nil, err
 	}
-	return compare.Sides(p.runs[Baseline], p.runs[Candidate], p.Policy)
+	return compare.Sides(p.runs[Baseline], p.runs[Candidate], p.Options)
 }
 
 func (p *Paired) round(ctx context.Context, loads []schema.Load, order *order) error {
@@ -86,7 +86,7 @@ func (p *Paired) round(ctx context.Context, loads []schema.Load, order *order) e
 		}
 		candidate := p.runs[Candidate].Runs[0]
 		for _, run := range p.runs {
-			run.Runs[0].Pairing = &schema.Pairing{ID: candidate.ID, MaxRounds: candidate.Sweep.Repeats, Threshold: p.Policy.Threshold}
+			run.Runs[0].Pairing = &schema.Pairing{ID: candidate.ID, MaxRounds: candidate.Sweep.Repeats, Policy: p.Options.Policy()}
 		}
 		if err := p.save(); err != nil {
 			return err
@@ -101,7 +101,7 @@ func (p *Paired) save() error {
 
 // undecided returns the loads that need another round. The first round made a point of each, in their order.
 func (p *Paired) undecided(loads []schema.Load) ([]schema.Load, error) {
-	open, err := compare.OpenPoints(p.runs[Baseline], p.runs[Candidate], p.Policy)
+	open, err := compare.OpenPoints(p.runs[Baseline], p.runs[Candidate], p.Options)
 	var again []schema.Load
 	for i, point := range p.runs[Candidate].Points {
 		stated := point.Labels.Only(schema.IsLoad)

@@ -1,0 +1,59 @@
+package schema
+
+import "time"
+
+// A Policy is the rules by which a live A/B test was judged, kept so that it can be judged alike later.
+// Its fields mean what those of compare.Options do.
+type Policy struct {
+	Threshold *float64      `json:"threshold,omitempty"`
+	Rules     []Rule        `json:"rules,omitempty"`
+	Limits    []ScopedLimit `json:"limits,omitempty"`
+	Waivers   []Waiver      `json:"waivers,omitempty"`
+	Today     time.Time     `json:"today,omitzero"`
+
+	Strict            bool `json:"strict,omitempty"`
+	AllowMissing      bool `json:"allow_missing,omitempty"`
+	AllowIncomparable bool `json:"allow_incomparable,omitempty"`
+	Study             bool `json:"study,omitempty"`
+}
+
+// A Scope selects rows.
+type Scope struct {
+	// Name says where the scope was written; a failure quotes it.
+	Name string `json:"name"`
+	// Metric is a metric, a family for all its statistics, or empty for any but the error rate.
+	Metric string   `json:"metric,omitempty"`
+	Where  Selector `json:"where,omitempty"`
+}
+
+// Covers reports whether the scope selects a metric of a point.
+func (s Scope) Covers(labels Labels, metric string) bool {
+	family, _ := SplitMetric(metric)
+	named := s.Metric == metric || s.Metric == family || (s.Metric == "" && metric != ErrorRate)
+	return named && s.Where.Matches(labels)
+}
+
+// A Rule changes the settings that are not nil, for the rows in its scope.
+type Rule struct {
+	Scope
+	Threshold *float64 `json:"threshold,omitempty"`
+	Gated     *bool    `json:"gated,omitempty"`
+	// Noise is the deviation between runs to assume. In a rule without a metric
+	// it is that of throughput, and the other metrics' follow in proportion.
+	Noise *float64 `json:"noise,omitempty"`
+}
+
+// A ScopedLimit is an absolute bound that the selected candidate points must keep.
+type ScopedLimit struct {
+	Limit
+	Name  string   `json:"name"`
+	Where Selector `json:"where,omitempty"`
+}
+
+// A Waiver accepts a known regression, up to a size and through a date.
+type Waiver struct {
+	Scope
+	Reason  string    `json:"reason"`
+	MaxDrop float64   `json:"max_drop"`
+	Expires time.Time `json:"expires"`
+}
