@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,7 +39,9 @@ func writeInputs(folder string, seed uint64) error {
 			m.write(fmt.Sprint(side, n, ".json"), results.Encode)
 			m.write(fmt.Sprint(side, n, ".txt"), results.EncodeBenchstat)
 			for i, run := range history.Split(results) {
-				m.write(filepath.Join(fmt.Sprint(side, n), fmt.Sprint(i, ".json")), run.Encode)
+				m.write(filepath.Join(fmt.Sprint(side, n, "-stored"), fmt.Sprint(i, ".json")), run.Encode)
+				m.write(filepath.Join(fmt.Sprint(side, n, "-runtime-cells"), fmt.Sprint(i, ".json")), asCells(run))
+				m.write(filepath.Join(fmt.Sprint(side, n, "-CSV"), fmt.Sprint(i, ".csv")), asTable(run))
 			}
 		}
 	}
@@ -75,6 +79,39 @@ func (m *maker) sweep(points, runs int) *schema.Results {
 		results.Points = append(results.Points, point)
 	}
 	return results
+}
+
+// asCells writes a run in another tool's JSON, with the models standing for its engines.
+func asCells(run *schema.Results) func(io.Writer) error {
+	type object = map[string]any
+	var cells []object
+	for _, point := range run.Points {
+		labels, metrics := point.Labels, point.Repeats[0].Metrics
+		cells = append(cells, object{
+			"runtime": labels[schema.Model], "input_tokens_min": json.Number(labels[schema.InputTokens]),
+			"concurrency": json.Number(labels[schema.Concurrency]), "output_tokens_per_second": metrics["output_tps"],
+			"client_ttft_ms": object{"p50": metrics["ttft_ms.p50"], "p95": metrics["ttft_ms.p95"]},
+			"client_tpot_ms": object{"mean": metrics["tpot_ms.mean"]}, "client_e2e_ms": object{"p50": metrics["e2e_ms.p50"]},
+		})
+	}
+	return func(w io.Writer) error { return json.NewEncoder(w).Encode(object{"cells": cells}) }
+}
+
+// asTable writes a run as a home-made CSV file.
+func asTable(run *schema.Results) func(io.Writer) error {
+	labels, metrics := run.LabelNames(), run.Metrics()
+	rows := [][]string{slices.Concat(labels, metrics)}
+	for _, point := range run.Points {
+		var row []string
+		for _, label := range labels {
+			row = append(row, point.Labels[label])
+		}
+		for _, metric := range metrics {
+			row = append(row, fmt.Sprint(point.Repeats[0].Metrics[metric]))
+		}
+		rows = append(rows, row)
+	}
+	return func(w io.Writer) error { return csv.NewWriter(w).WriteAll(rows) }
 }
 
 // detailed is what vLLM saves with --save-detailed.

@@ -56,10 +56,13 @@ func jobs(folder, python string) []job {
 				peerName: "benchstat", peer: benchstat, probe: []string{"benchstat", os.DevNull},
 			})
 		}
-		all = append(all, job{
-			name: "compare, a file for each run, " + size, args: "compare " + strings.ReplaceAll(sides, ".json", ""),
-			peerName: "benchstat", peer: benchstat, probe: []string{"benchstat", os.DevNull},
-		}, job{name: "compare -o, " + size, args: "compare " + sides + " -o out"})
+		for _, format := range []string{"stored", "runtime-cells", "CSV"} {
+			all = append(all, job{
+				name: "compare, a " + format + " file for each run, " + size, args: "compare " + strings.ReplaceAll(sides, ".json", "-"+format),
+				peerName: "benchstat", peer: benchstat, probe: []string{"benchstat", os.DevNull},
+			})
+		}
+		all = append(all, job{name: "compare -o, " + size, args: "compare " + sides + " -o out"})
 		for _, use := range []string{"report --format text", "report --format json", "report -o out", "convert --format json", "convert --format csv"} {
 			all = append(all, job{name: strings.NewReplacer(" --format", ",", " out", "").Replace(use) + ", " + size, args: fmt.Sprintf("%s baseline%d.json", use, n)})
 		}
