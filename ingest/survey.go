@@ -72,6 +72,10 @@ func (c *column) observe(field *node, unit string) {
 		c.prose = c.prose || (!isDigit(field.text[0]) && strings.ContainsFunc(field.text, func(r rune) bool { return r <= ' ' || r > '~' }))
 		c.checksum = crc32.Update(c.checksum, crc32.IEEETable, []byte(field.text))
 	}
+	if c.fractional && c.unround && unit == "" && isDigit(field.text[0]) && isPlain(field.text) {
+		c.figures++ // its value has nothing more to show
+		return
+	}
 	f, err := parseFigure(field.text, markPoint)
 	if _, known := lookupUnit(f.unit); err != nil || (!known && f.unit != "") {
 		return
