@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/tokgate/tokgate/ingest"
 	"github.com/tokgate/tokgate/schema"
@@ -175,6 +177,38 @@ func TestOwnCSVIsReadBack(t *testing.T) {
 			if got.Points[0].Labels[name] != value {
 				t.Errorf("%s: got %v, want %v", c.file, got.Points[0].Labels, want.Points[0].Labels)
 			}
+		}
+	}
+}
+
+func TestPathLabelsStayWithTheirOwnStoredFile(t *testing.T) {
+	// More files than cores, so that some are read by one decoder.
+	files, want := map[string]string{}, []string{}
+	for slots := 1; slots <= 2*runtime.GOMAXPROCS(0)+1; slots++ {
+		files[fmt.Sprintf("in/%d.json", slots)] = fmt.Sprintf(
+			`{"tokgate":1,"points":[{"labels":{" Concurrency":4},"repeats":[{"run":"r%d","metrics":{"output_tps":%[1]d}}]}]}`, slots)
+		want = append(want, fmt.Sprintf("slots=%d, concurrency=4 [%[1]d]", slots))
+	}
+	inFolder(t, files)
+	pattern, err := ingest.ParsePattern("{slots}.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkSides(t, ingest.Loader{Rules: []ingest.Rule{{Pattern: pattern}}}, []string{"in"}, want)
+}
+
+func TestAFileReadsTheSameAfterOthers(t *testing.T) {
+	together, err := (&ingest.Loader{}).Files("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range together[0] {
+		alone, err := (&ingest.Loader{}).Files(file.Name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(alone[0][0], file, cmpopts.IgnoreUnexported(ingest.File{})); diff != "" {
+			t.Errorf("%s (-alone +in its folder):\n%s", file.Name, diff)
 		}
 	}
 }
