@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"sync"
 	"time"
 
 	json "github.com/goccy/go-json"
@@ -15,11 +16,11 @@ import (
 const (
 	// trialWords is the length of the first trial prompt, after any shared prefix.
 	trialWords = 8
-	// trialNumbers is where the numbers of trial prompts begin, far from those of measured ones.
-	trialNumbers = 1 << 36
-	mostTrials   = 5
+	mostTrials = 5
 	// A trial that fails by chance is sent again, so often and for so long.
 	trialAttempts, trialPatience = 4, 8 * time.Second
+	// longTrial is how long a trial may take before the user is told what is being waited for.
+	longTrial = 5 * time.Second
 )
 
 // lengthTolerance is how far a prompt may be from its intended length.
@@ -30,7 +31,17 @@ func lengthTolerance(tokens int) float64 { return max(2, 0.02*float64(tokens)) }
 func (s *Session) trial(ctx context.Context, server *replica, words, outputTokens int) (int, error) {
 	e := &exchange{client: s.client}
 	began := time.Now()
-	defer time.AfterFunc(2*trialPatience, func() { s.note("waiting up to %v for %s to answer a trial request", s.client.timeout, server) }).Stop()
+	ctx, abort := context.WithCancelCause(ctx)
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	defer abort(nil)
+	watchers.Go(func() { s.watchSilence(ctx, max(s.client.stall, s.target.Wait), abort) })
+	watchers.Go(func() {
+		if sleepUntil(ctx, began.Add(longTrial)) == nil {
+			s.note("%s has not answered a trial request in %v; it may be loading the model, reading a long prompt or busy, and gets up to %v",
+				server, longTrial, s.client.timeout)
+		}
+	})
 	for attempt := 1; ; attempt++ {
 		failed := e.send(ctx, server, s.trialBody(words, outputTokens), outputTokens)
 		switch {
@@ -54,9 +65,11 @@ func (s *Session) trial(ctx context.Context, server *replica, words, outputToken
 	}
 }
 
+// trialBody counts down from where measured prompts count up. Its first word is
+// always a common one, so that a count never depends on the luck of the draw.
 func (s *Session) trialBody(words, outputTokens int) []byte {
 	s.trials++
-	return s.dialect.body(prompt{text: s.writer.write(trialNumbers+s.trials, words)}, outputTokens)
+	return s.dialect.body(prompt{text: s.writer.write(-s.trials, words, 0)}, outputTokens)
 }
 
 // tokenize counts a prompt without generating, where the server can, and otherwise returns 0.
@@ -83,10 +96,11 @@ func (s *Session) greet(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		first := server.idleConnection()
+		first, began := server.idleConnection(), time.Now()
 		if _, err := s.trial(ctx, server, trialWords, 1); err != nil {
 			return err
 		}
+		server.trialTime = time.Since(began)
 		if first != nil && first.Err() != nil {
 			server.closesConnections = true
 			server.closeIdle()

@@ -167,16 +167,6 @@ func (s *Session) discover(ctx context.Context) error {
 	return nil
 }
 
-// checkAlive returns an error if some replica does not answer at all.
-func (s *Session) checkAlive(ctx context.Context) error {
-	for _, server := range s.replicas {
-		if _, failed := server.fetch(ctx, below(server.base, "/models"), nil); failed != nil && failed.status == 0 {
-			return fmt.Errorf("%s stopped answering: %w", server, failed)
-		}
-	}
-	return nil
-}
-
 func sleepUntil(ctx context.Context, moment time.Time) error {
 	if wait := time.Until(moment); wait > 0 {
 		select {

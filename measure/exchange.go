@@ -52,6 +52,15 @@ func newClient(target *Target, api string, stream bool, clock clock) *client {
 	return c
 }
 
+// size bounds the work before a reply's first byte, in requests as small as a trial.
+func (c *client) size(body []byte, outputTokens int) float64 {
+	size := float64(len(body)) / float64(wordBytes*trialWords)
+	if !c.stream {
+		size += float64(outputTokens)
+	}
+	return size
+}
+
 // send makes one request, exactly once, and leaves what came of it in e.reply.
 func (e *exchange) send(ctx context.Context, server *replica, body []byte, outputTokens int) *failure {
 	e.reply.reset()
@@ -61,7 +70,9 @@ func (e *exchange) send(ctx context.Context, server *replica, body []byte, outpu
 		e.ended = e.client.clock.now()
 		return server.broken(ctx, causeConnect, err)
 	}
+	server.begin(conn, e.client.size(body, outputTokens))
 	failed := e.roundTrip(ctx, server, conn, body, replyBytes+replyBytesPerToken*outputTokens)
+	server.end(conn)
 	e.sent = max(e.sent, time.Duration(conn.socket.sent.Load()))
 	switch {
 	case failed != nil:

@@ -166,7 +166,7 @@ func (s *Session) prompt(load schema.Load, first uint64, i int, warmup bool) pro
 	i = i*s.share.Count + s.share.Index
 	number := first + uint64(i)
 	if s.prompts == nil {
-		return prompt{text: s.writer.write(number, s.words[load.InputTokens])}
+		return prompt{text: s.writer.write(number, s.words[load.InputTokens], load.InputTokens)}
 	}
 	p := s.prompts.prompts[i%len(s.prompts.prompts)]
 	if s.sweep.Verbatim && !warmup {

@@ -5,27 +5,16 @@ import (
 	"strings"
 )
 
-// vocabulary has words so common that each is one token to nearly any tokenizer.
-// All have four letters, so they also cost the same to one that counts bytes.
-const vocabulary = " time year work life hand part home word line head side name kind idea city book" +
-	" food land page tree form make take come look want give find tell call keep help" +
-	" show play move live turn read grow walk open know need mean have were been does" +
-	" said made came went left will must good long last high next hard same near many" +
-	" much more most some each both such only just also even very well back down here" +
-	" once then when what that this they them with from into over than like"
-
 // A long prompt ends with a request that keeps a model talking, for servers that
 // stop at the end of a sequence. Its words too average four letters.
 const closing, closingWords = " now write a very long story with these words", 9
 
 const (
-	wordBytes = len(" time")
-	wordCount = len(vocabulary) / wordBytes
 	// openingWords spell a prompt's number. They tell apart over 600 billion prompts.
 	openingWords = 6
+	// roomyLength is the least at which 2% leaves room for a first word that costs five tokens, not one.
+	roomyLength = 250
 )
-
-func word(i int) string { return vocabulary[i%wordCount*wordBytes:][:wordBytes] }
 
 // A promptWriter makes the prompts of a seed, which are known by their numbers.
 type promptWriter struct {
@@ -45,8 +34,12 @@ func newPromptWriter(seed uint64, prefixWords int) *promptWriter {
 }
 
 // writeOpening puts the lowest digit first, so that prompts part ways as early as they can.
-func (w *promptWriter) writeOpening(text *strings.Builder, number uint64, words int) {
+func (w *promptWriter) writeOpening(text *strings.Builder, number uint64, words int, roomy bool) {
 	number += w.origin
+	if roomy {
+		text.WriteString(firstWord(int(number % uint64(firstWordCount))))
+		number, words = number/uint64(firstWordCount), words-1
+	}
 	for range words {
 		text.WriteString(word(int(number % uint64(wordCount))))
 		number /= uint64(wordCount)
@@ -56,16 +49,16 @@ func (w *promptWriter) writeOpening(text *strings.Builder, number uint64, words 
 // opening returns the words that set a prompt from a file apart from its other uses.
 func (w *promptWriter) opening(number uint64) string {
 	var text strings.Builder
-	w.writeOpening(&text, number, openingWords)
+	w.writeOpening(&text, number, openingWords, true)
 	return text.String()[1:] + "\n"
 }
 
-// write returns the shared prefix and so many words more, at least one.
-func (w *promptWriter) write(number uint64, words int) string {
+// write returns the shared prefix and so many words more, at least one, for a prompt meant to have so many tokens.
+func (w *promptWriter) write(number uint64, words, tokens int) string {
 	var text strings.Builder
 	text.Grow(len(w.prefix) + words*wordBytes)
 	text.WriteString(w.prefix)
-	w.writeOpening(&text, number, min(words, openingWords))
+	w.writeOpening(&text, number, min(words, openingWords), tokens >= roomyLength)
 	words, end := words-openingWords, ""
 	if words >= 2*closingWords {
 		words, end = words-closingWords, closing

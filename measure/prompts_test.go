@@ -57,6 +57,32 @@ func TestPromptsDifferFromTheStartAndFollowTheSeed(t *testing.T) {
 	})
 }
 
+func TestAThousandPromptsHaveAThousandFirstWords(t *testing.T) {
+	for length, want := range map[int]int{249: 94, 250: 1000} {
+		onStage(t, func(s *stage) {
+			// This tokenizer knows the short prompts' words, and spells out any other.
+			s.script, *s.load() = hurry, schema.Load{Concurrency: 1, Requests: 94, InputTokens: 1, OutputTokens: 2}
+			s.run()
+			known := s.prompts()
+			s.count = func(prompt string) int {
+				if _, found := slices.BinarySearch(known, prompt[:4]); found {
+					return len(strings.Fields(prompt))
+				}
+				return len(strings.Fields(prompt)) + 4
+			}
+			s.load().Requests, s.load().InputTokens = 1000, length
+			for _, request := range s.run().Points[0].Repeats[0].Requests {
+				if math.Abs(float64(request.InputTokens-length)) > 0.02*float64(length) {
+					t.Fatalf("a prompt for %d tokens has %d", length, request.InputTokens)
+				}
+			}
+			if prompts := s.prompts(); distinct(prompts, 1) != want || distinct(prompts, 2) != 1000 {
+				t.Errorf("%d tokens: %d first words and %d pairs, want %d and 1000", length, distinct(prompts, 1), distinct(prompts, 2), want)
+			}
+		})
+	}
+}
+
 func TestInputLengthIsHitWhateverTheTokenizer(t *testing.T) {
 	for name, count := range map[string]func(string) int{
 		"words and a template": func(prompt string) int { return len(strings.Fields(prompt)) + 21 },

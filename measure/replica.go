@@ -32,9 +32,12 @@ type replica struct {
 	clock     clock
 	// closesConnections marks a server that hangs up after a reply although it promised not to.
 	closesConnections bool
+	// trialTime is how long it took over the smallest request, or 0 if not known.
+	trialTime time.Duration
 
 	mu   sync.Mutex
 	idle []*connection
+	traffic
 }
 
 // A connection carries one request at a time. Unlike a pooled client, it never sends one twice.

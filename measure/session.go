@@ -121,7 +121,10 @@ func newSession(target Target, plan Plan) (*Session, error) {
 }
 
 func (s *Session) newReplica(credentials *Target, a address) *replica {
-	return &replica{address: a, header: credentials.header(&a), redactor: credentials.redactor(&a), transport: s.transport, clock: s.clock}
+	return &replica{
+		address: a, header: credentials.header(&a), redactor: credentials.redactor(&a), transport: s.transport, clock: s.clock,
+		traffic: traffic{busy: map[*connection]job{}},
+	}
 }
 
 // settleSweep fills in what the target and the prompts decide. A sweep from an

@@ -47,7 +47,8 @@ type Target struct {
 	// Wait is how long the server may take to come up. If it is zero, a refused
 	// connection fails at once, and a server that is loading gets DefaultTimeout.
 	Wait time.Duration
-	// Timeout bounds a whole request, and Stall the wait for each token after the first.
+	// Timeout bounds a whole request, and Stall the wait for each token after the
+	// first, and the silence, beyond what its work explains, after which a server is checked for life.
 	Timeout, Stall time.Duration
 
 	// Simulated, if set, says how the server is not a real one.

@@ -41,6 +41,7 @@ func (x *execution) runWatched(ctx context.Context, gpus *gpuReadings) (strain, 
 	x.abort, x.began = abort, s.clock.now()
 	watchers.Go(func() { felt = x.watchStrain(watching) })
 	watchers.Go(func() { x.watchServer(watching) })
+	watchers.Go(func() { s.watchSilence(watching, s.client.stall, abort) })
 	watchers.Go(func() { gpus.watch(watching, s.gpuMetrics) })
 	x.run(sending)
 	stopWatching()
@@ -97,8 +98,7 @@ func (x *execution) snapshot() Status {
 	return status
 }
 
-// watchServer aborts the execution if, after a doubtful failure, the server
-// neither answers a plain request nor finishes any other. One that is only overloaded does one or the other.
+// watchServer aborts the execution if, after a doubtful failure, the server is found dead.
 func (x *execution) watchServer(ctx context.Context) {
 	for {
 		select {
@@ -106,9 +106,7 @@ func (x *execution) watchServer(ctx context.Context) {
 			return
 		case <-x.doubt:
 		}
-		before := x.snapshot().Succeeded
-		err := x.session.checkAlive(ctx)
-		if err != nil && ctx.Err() == nil && x.snapshot().Succeeded == before {
+		if err := x.session.checkAlive(ctx); err != nil && ctx.Err() == nil {
 			x.abort(err)
 		}
 		_ = sleepUntil(ctx, time.Now().Add(250*time.Millisecond))

@@ -65,7 +65,7 @@ The best-known flags of "vllm bench serve" are accepted too.`,
 	flags.Var(jsonObject(o.shared.Body), "extra-body", "add these fields to each request; null removes one")
 	flags.DurationVar(&o.shared.Wait, "wait", 0, "give the server this `TIME` to start listening and load its model")
 	flags.DurationVar(&o.shared.Timeout, "timeout", measure.DefaultTimeout, "fail a request that takes over this `TIME`")
-	flags.DurationVar(&o.shared.Stall, "stall", measure.DefaultStall, "fail a stream that gives no further token for this `TIME`")
+	flags.DurationVar(&o.shared.Stall, "stall", measure.DefaultStall, "fail a stream that gives no further token for this `TIME`, and check on a server that is silent for as long")
 	o.sweep = sweepFlags(cmd)
 	flags.StringVarP(&o.output, "output", "o", "", "write the run to this `FILE`, into this folder, or to - (default run-TIME.json)")
 	flags.BoolVar(&o.force, "force", false, "replace an earlier run")
