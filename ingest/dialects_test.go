@@ -115,13 +115,3 @@ func TestLlamaDefaultPairsOnlyWithItself(t *testing.T) {
 		t.Errorf("n_ubatch is %q", got)
 	}
 }
-
-func TestUnlikeSubfoldersAreNamed(t *testing.T) {
-	const slow, fast = "users,tok/s\n1,50\n", "users,tok/s\n1,80\n"
-	inFolder(t, map[string]string{"sizes/tp1/a.csv": slow, "sizes/tp2/a.csv": fast, "runs/run1/a.csv": slow, "runs/run2/a.csv": fast})
-	for folder, want := range map[string]bool{"sizes": true, "runs": false} {
-		if notices := checkSides(t, ingest.Loader{}, []string{folder}, []string{"concurrency=1 [50 80]"}); strings.Contains(notices, "--path-labels") != want {
-			t.Errorf("%s: got %q", folder, notices)
-		}
-	}
-}

@@ -71,6 +71,8 @@ type File struct {
 	Notes []string
 
 	duplicates int
+	// subfolder is where the file lies within the folder that was named, with forward slashes.
+	subfolder string
 }
 
 // A Field is one column or key of a file.

@@ -124,6 +124,9 @@ func (l *Loader) collect(path string, inputs []*input) ([]*File, error) {
 	var doubt error
 	for _, in := range inputs {
 		if in.err == nil {
+			if subfolder, _ := filepath.Rel(path, filepath.Dir(in.path)); in.inFolder && subfolder != "." {
+				in.file.subfolder = filepath.ToSlash(subfolder)
+			}
 			files, notices = append(files, in.file), append(notices, in.file.Notes...)
 			continue
 		}

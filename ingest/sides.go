@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -17,42 +16,29 @@ func (l *Loader) Sides(sides ...[]string) ([]*schema.Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	pooled := make([]*schema.Results, len(sides))
+	bySide := make([][]*File, len(sides))
 	for i, paths := range sides {
-		if pooled[i], err = l.pool(slices.Concat(files[:len(paths)]...)); err != nil {
+		bySide[i], files = slices.Concat(files[:len(paths)]...), files[len(paths):]
+	}
+	return l.sidesOf(bySide)
+}
+
+func (l *Loader) sidesOf(files [][]*File) ([]*schema.Results, error) {
+	sides, settings := make([]*schema.Results, len(files)), make([]runSettings, len(files))
+	for i := range files {
+		var err error
+		if sides[i], err = l.pool(files[i]); err != nil {
 			return nil, err
 		}
-		files = files[len(paths):]
+		settings[i] = settingsOf(files[i])
 	}
-	if pooled, err = l.refine(pooled); err == nil && len(pooled) > 0 {
-		l.noteUnlikeFolders(pooled[0])
+	// Labels that tokgate adds can be filtered on and ignored too, so they come first.
+	sides = align(sides)
+	if !slices.Contains(l.Ignore, folderLabel) && labelFolders(sides, settings) {
+		l.notify("some results differ only in their subfolders, so they are kept apart by the label %s; "+
+			"if they are repeats, add --ignore-label %[1]s", folderLabel)
 	}
-	return pooled, err
-}
-
-// noteUnlikeFolders names the first point whose repeats differ with their subfolder, whose name may be all that states a setting.
-func (l *Loader) noteUnlikeFolders(side *schema.Results) {
-	const apart = 1.1
-	folders := make(map[string]string, len(side.Runs))
-	for _, run := range side.Runs {
-		folders[run.ID] = filepath.Dir(run.Context[schema.ContextSource])
-	}
-	speed := func(repeat schema.Repeat) float64 { return repeat.Metrics[schema.OutputTPS] }
-	bySpeed := func(a, b schema.Repeat) int { return cmp.Compare(speed(a), speed(b)) }
-	for _, point := range side.Points {
-		slow, fast := slices.MinFunc(point.Repeats, bySpeed), slices.MaxFunc(point.Repeats, bySpeed)
-		if a, b := folders[slow.Run], folders[fast.Run]; a != b && speed(slow) > 0 && speed(fast) > apart*speed(slow) && namesSetting(a) {
-			l.notify("results in %s and %s have the same labels, so they count as repeats, though their throughputs are %.0f%% apart; "+
-				"if the folders differ in a setting, add --path-labels '{setting}/*'", a, b, 100*(speed(fast)/speed(slow)-1))
-			return
-		}
-	}
-}
-
-// namesSetting is false for a folder such as run2 or 2026-05-01.
-func namesSetting(folder string) bool {
-	name := strings.Trim(filepath.Base(folder), "0123456789-_.:TZ")
-	return name != "" && name != "r" && !isIncidental(name)
+	return l.refine(sides)
 }
 
 // inputLabel names the path that a point of a series came from.
@@ -67,19 +53,11 @@ func (l *Loader) Series(paths ...string) (*schema.Results, error) {
 		return nil, err
 	}
 	paths, files = joinShards(paths, files)
-	parts := make([]*schema.Results, len(paths))
-	for i := range paths {
-		if parts[i], err = l.pool(files[i]); err != nil {
-			return nil, err
-		}
-	}
-	pooled := slices.Contains(l.Ignore, inputLabel)
-	own := *l
-	own.Ignore = slices.DeleteFunc(slices.Clone(l.Ignore), func(name string) bool { return name == inputLabel })
-	if parts, err = own.refine(parts); err != nil {
+	parts, err := l.sidesOf(files)
+	if err != nil {
 		return nil, err
 	}
-	if !pooled {
+	if !slices.Contains(l.Ignore, inputLabel) {
 		nameClashingSeries(parts, seriesNames(paths))
 	}
 	merged, _ := schema.Merge(parts...)
@@ -210,10 +188,8 @@ func (l *Loader) pool(files []*File) (*schema.Results, error) {
 	return schema.MergeShards(side)
 }
 
-// refine drops the ignored labels, filters, and labels the work that is not stated.
+// refine filters, and drops the ignored labels.
 func (l *Loader) refine(sides []*schema.Results) ([]*schema.Results, error) {
-	// Labels that are only measured can be filtered on and ignored too, so they come first.
-	sides = align(sides)
 	if len(l.Ignore)+len(l.Filter) == 0 {
 		return sides, nil
 	}
@@ -222,7 +198,7 @@ func (l *Loader) refine(sides []*schema.Results) ([]*schema.Results, error) {
 		all.Points = append(all.Points, side.Points...)
 	}
 	for _, name := range l.Ignore {
-		if err := all.CheckLabel(name); err != nil {
+		if err := all.CheckLabel(name); err != nil && name != inputLabel && name != folderLabel {
 			return nil, err
 		}
 	}

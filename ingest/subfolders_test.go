@@ -1,0 +1,58 @@
+package ingest_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tokgate/tokgate/ingest"
+)
+
+// inSubfolders writes a result for one user into each subfolder, at 10, 20, … tok/s.
+func inSubfolders(t *testing.T, subfolders string) {
+	files := map[string]string{}
+	for i, subfolder := range strings.Fields(subfolders) {
+		files[subfolder+"/result.csv"] = fmt.Sprintf("users,tok/s\n1,%d\n", 10*(i+1))
+	}
+	inFolder(t, files)
+}
+
+func TestSubfoldersThatOnlyCountHoldRepeats(t *testing.T) {
+	for _, subfolders := range []string{
+		"1 2", "run1 run2", "Run_1 Run_2", "rep-a rep-b", "vllm-seed7 vllm-seed8", "r1/out r2/out", "results-1 results-2",
+		"2026-05-01 2026-05-02", "vllm_20260501-120000 vllm_20260501-130000", "2026-05-01/12-30-00 2026-05-01/13-00-07",
+		"1a2b3c4 9f8e7d6", "job_1234567 job_1234568", "0a1b2c3d-1111-2222-3333-444455556666 1a1b2c3d-aaaa-2222-3333-444455556666",
+	} {
+		inSubfolders(t, subfolders)
+		if notices := checkSides(t, ingest.Loader{}, []string{"."}, []string{"concurrency=1 [10 20]"}); notices != "" {
+			t.Errorf("%s: %s", subfolders, notices)
+		}
+	}
+}
+
+func TestSubfoldersNamedForSetUpsStayApart(t *testing.T) {
+	for subfolders, want := range map[string][2]string{
+		"sglang vllm": {"sglang", "vllm"}, "vllm-tp1 vllm-tp2": {"tp1", "tp2"}, "tp_1/run1 tp_2/run1": {"tp-1", "tp-2"},
+		"v0.10.1 v0.11.0": {"v0.10.1", "v0.11.0"}, "2026-05-01_fp16 2026-05-02_fp8": {"fp16", "fp8"}, "a/x b/y": {"a-x", "b-y"},
+	} {
+		inSubfolders(t, subfolders)
+		notices := checkSides(t, ingest.Loader{}, []string{"."}, []string{
+			"folder=" + want[0] + ", concurrency=1 [10]", "folder=" + want[1] + ", concurrency=1 [20]",
+		})
+		if !strings.Contains(notices, "--ignore-label folder") {
+			t.Errorf("%s: notices are %q", subfolders, notices)
+		}
+		checkSides(t, ingest.Loader{Ignore: []string{"folder"}}, []string{"."}, []string{"concurrency=1 [10 20]"})
+	}
+}
+
+func TestFolderLabelsKeepCurvesWholeAndSidesPaired(t *testing.T) {
+	inFolder(t, map[string]string{
+		"old/fp8-c1/run1/a.csv": "users,tok/s\n1,10\n", "old/fp8-c1/run2/a.csv": "users,tok/s\n1,11\n",
+		"old/fp8-c4/a.csv": "users,tok/s\n4,30\n", "old/int4-c1/a.csv": "users,tok/s\n1,20\n", "new/fp8-c1/a.csv": "users,tok/s\n1,12\n",
+	})
+	checkSides(t, ingest.Loader{}, []string{"old", "new"},
+		[]string{"folder=fp8, concurrency=1 [10 11]", "folder=int4, concurrency=1 [20]", "folder=fp8, concurrency=4 [30]"},
+		[]string{"folder=fp8, concurrency=1 [12]"})
+	checkSides(t, ingest.Loader{}, []string{"new"}, []string{"concurrency=1 [12]"})
+}
