@@ -150,9 +150,19 @@ func TestFrontierIsPerGPUAndPerModel(t *testing.T) {
 		}
 	}
 	same(t, []string{
-		"model=a true 1000 / mean TPOT", "80 160 true", "91 90 false", "100 100 true", "125 62.5 true",
+		"model=a true 1000 / mean TPOT, waiting left out", "80 160 true", "91 90 false", "100 100 true", "125 62.5 true",
 		"model=b false output throughput / users, waiting included", "40 80 true", "50 50 true",
 	}, got)
+}
+
+func TestFrontierLeavesOutUnequalWork(t *testing.T) {
+	a, b := edited(throughputs("engine=a", 10, 18), counted(10, 64)), edited(throughputs("engine=b", 12, 40), counted(10, 64))
+	counted(10, 48)(&b[1])
+	var got []float64
+	for _, p := range onlySet(t, a, b).Frontiers()[0].Points {
+		got = append(got, p.Throughput)
+	}
+	same(t, []float64{10, 12}, got)
 }
 
 func describe(contrasts []analyze.Contrast) []string {

@@ -30,7 +30,7 @@ func TestFindingsInRealFiles(t *testing.T) {
 		"slots-sweep":      {analyze.ColdStart, analyze.NoBatching, analyze.ThroughputDrop},
 		"summary-table":    {analyze.CacheSuspected, analyze.Saturated},
 		"gpu-scaling":      {analyze.MixedDefinitions, analyze.FewSamples, analyze.NoBatching, analyze.Saturated},
-		"runtime-cells":    {analyze.UnequalWork},
+		"runtime-cells":    {analyze.UnequalWork, analyze.ChangingWork},
 		"endpoint-repeats": nil,
 	} {
 		t.Run(name, func(t *testing.T) {

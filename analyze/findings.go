@@ -15,6 +15,7 @@ const (
 	ColdStart        = "cold-start"
 	Unstable         = "unstable"
 	UnequalWork      = "unequal-work"
+	ChangingWork     = "changing-work"
 	MixedDefinitions = "mixed-definitions"
 	CacheSuspected   = "cache-suspected"
 	FewSamples       = "few-samples"
@@ -57,7 +58,8 @@ func (s *Set) Findings() []schema.Finding {
 		isSound[point] = true
 	}
 	return slices.Concat(findings,
-		s.unequalWork(sound), s.mixedDefinitions(points), s.cacheSuspected(sound), s.fewSamples(sound), s.shapeFindings(isSound))
+		s.unequalWork(sound), s.changingWork(isSound), s.mixedDefinitions(points),
+		s.cacheSuspected(sound), s.fewSamples(sound), s.shapeFindings(isSound))
 }
 
 // A sighting is one place where a rule holds.

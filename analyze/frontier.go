@@ -16,7 +16,7 @@ type Frontier struct {
 	Metric string `json:"metric"`
 	// PerGPU says that throughputs are divided by the gpus label.
 	PerGPU bool `json:"per_gpu"`
-	// SpeedBasis says how the speed was found, such as "1000 / mean TPOT".
+	// SpeedBasis says how the speed was found, such as "1000 / mean TPOT, waiting left out".
 	SpeedBasis string `json:"speed_basis"`
 	// Points are in order of rising speed.
 	Points []Tradeoff `json:"points"`
@@ -32,14 +32,19 @@ type Tradeoff struct {
 }
 
 // Frontiers returns a frontier for each model, precision and workload that has two points or more.
+// Loads at which the systems did unequal work are left out.
 func (s *Set) Frontiers() []Frontier {
 	sameJob := func(point *schema.Point) string {
 		return point.Labels.Only(func(name string) bool {
 			return slices.Contains([]string{schema.Model, "precision", "quantization", schema.InputTokens, schema.OutputTokens, schema.Depth}, name)
 		}).Key()
 	}
+	unequal := map[*schema.Point]bool{}
+	for _, w := range slices.Concat(unequalGroups(s.points())...) {
+		unequal[w.point] = true
+	}
 	var frontiers []Frontier
-	for _, points := range groupBy(s.points(), sameJob) {
+	for _, points := range groupBy(slices.DeleteFunc(s.points(), func(point *schema.Point) bool { return unequal[point] }), sameJob) {
 		if frontier := frontierOf(points); len(frontier.Points) > 1 {
 			frontiers = append(frontiers, frontier)
 		}
@@ -137,11 +142,15 @@ func (b speedBasis) speed(point *schema.Point) float64 {
 }
 
 func (b speedBasis) String() string {
+	title := schema.Title(string(b))
 	switch {
-	case b.isTime():
-		return "1000 / " + schema.Title(string(b))
 	case b == schema.OutputTPS:
-		return "output throughput / users, waiting included"
+		title += " / users"
+	case b.isTime():
+		title = "1000 / " + title
 	}
-	return schema.Title(string(b))
+	if slices.Contains(decodeBases(), b) {
+		return title + ", waiting left out"
+	}
+	return title + ", waiting included"
 }

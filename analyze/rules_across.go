@@ -10,43 +10,6 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
-// unequalWork looks at the systems that were given one model and load, and so invite comparison.
-func (s *Set) unequalWork(points []*schema.Point) []schema.Finding {
-	type worker struct {
-		point  *schema.Point
-		output float64
-	}
-	var workers []worker
-	shortest, longest := 0.0, 0.0
-	for _, point := range points {
-		if output := workOf(point).output; output > 0 {
-			workers = append(workers, worker{point, output})
-			shortest, longest = min(cmp.Or(shortest, output), output), max(longest, output)
-		}
-	}
-	if schema.SameWork(shortest, longest) {
-		return nil
-	}
-	var seen []sighting
-	byOutput := func(a, b worker) int { return cmp.Compare(a.output, b.output) }
-	for _, group := range groupBy(workers, func(w worker) string {
-		return w.point.Labels.Only(func(name string) bool { return schema.IsLoad(name) || name == schema.Model }).Key()
-	}) {
-		short, long := slices.MinFunc(group, byOutput), slices.MaxFunc(group, byOutput)
-		if schema.SameWork(short.output, long.output) {
-			continue
-		}
-		shared := schema.Shared(short.point.Labels, long.point.Labels)
-		name := func(w worker) string {
-			return cmp.Or(w.point.Labels.Without(shared.Names()...).Describe(), "the other")
-		}
-		seen = append(seen, sighting{labels: shared, size: long.output / short.output, evidence: fmt.Sprintf(
-			"The work was not equal: %s produced %s tokens a request and %s %s", name(short),
-			schema.FormatNumber(short.output), name(long), schema.FormatNumber(long.output))})
-	}
-	return s.tell(UnequalWork, "Their throughput and latency cannot be compared there. Force the output length (ignore_eos) and measure again.", "load", seen)
-}
-
 func (s *Set) mixedDefinitions(points []*schema.Point) []schema.Finding {
 	families := map[string]bool{}
 	for _, point := range points {

@@ -41,7 +41,7 @@ func (c *comparison) sideFindings() []schema.Finding {
 	for _, s := range append(slices.Clone(c.candidates), c.baseline) {
 		earlier := len(found)
 		for _, finding := range analyze.Findings(s.Results) {
-			if finding.Kind == analyze.Incomplete || finding.Kind == analyze.Unstable {
+			if finding.Kind == analyze.Incomplete || finding.Kind == analyze.Unstable || finding.Kind == analyze.ChangingWork {
 				continue
 			}
 			if i := slices.IndexFunc(found[:earlier], func(f schema.Finding) bool { return f.Kind == finding.Kind }); i < 0 {

@@ -116,6 +116,9 @@ func (o *compareOptions) judge(cmd *cobra.Command, cfg *config.File, args []stri
 		baseline = baseline.Filter(filter.Matches)
 	}
 	options.FromHistory, options.BaselineName = true, "history"
+	if len(args) == 1 {
+		options.CandidateName = sideName(args[0])
+	}
 	return compare.Sides(baseline, sides[0], options)
 }
 
