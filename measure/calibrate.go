@@ -42,23 +42,33 @@ func (s *Session) trial(ctx context.Context, server *replica, words, outputToken
 				server, longTrial, s.client.timeout)
 		}
 	})
+	var conceded []string
 	for attempt := 1; ; attempt++ {
 		failed := e.send(ctx, server, s.trialBody(words, outputTokens), outputTokens)
 		switch {
 		case ctx.Err() != nil:
 			return 0, context.Cause(ctx)
 		case failed == nil:
+			// Only now is it known that they were the cause: a complaint may merely quote the request.
+			for _, field := range conceded {
+				s.note("%s refuses the field %s; doing without it", server, field)
+			}
 			return e.reply.usage.input, nil
 		case failed.status == http.StatusBadRequest || failed.status == http.StatusUnprocessableEntity:
 			if field := s.dialect.concede(failed.message); field != "" {
-				s.note("%s refuses the field %s; doing without it", server, field)
+				conceded = append(conceded, field)
 				continue
 			}
 		case failed.cause == causeClosed && !server.closesConnections:
 			server.closesConnections = true
 			continue
-		case !failed.rejected() && failed.cause != causeOversized && attempt < trialAttempts && time.Since(began) < trialPatience:
+		case failed.status == http.StatusNotFound:
+			return 0, fmt.Errorf("%s: %w", shown(server.endpoint(s.client.api)), failed)
+		case !failed.rejected() && failed.cause != causeOversized && failed.cause != causeMalformed && attempt < trialAttempts && time.Since(began) < trialPatience:
 			s.note("a trial request to %s failed; sending another: %v", server, failed)
+			if failed.status == http.StatusTooManyRequests || failed.status == http.StatusServiceUnavailable {
+				_ = sleepUntil(ctx, time.Now().Add(time.Second))
+			}
 			continue
 		}
 		return 0, fmt.Errorf("%s: %w", server, failed)

@@ -58,6 +58,8 @@ func (s *Session) awaitModels(ctx context.Context, server *replica) ([]listedMod
 			return list.Data, nil
 		case failed.status == http.StatusForbidden && s.target.Model != "":
 			return nil, nil // a key may be good for generating alone
+		case failed.cause == causeTimeout && s.target.Wait == 0:
+			return nil, fmt.Errorf("asked for its models, it gave %w; if it is still starting, give it time with --wait", failed)
 		case !failed.starting(s.target.Wait > 0):
 			return nil, failed
 		case time.Now().After(deadline):

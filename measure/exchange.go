@@ -113,6 +113,9 @@ func (e *exchange) roundTrip(ctx context.Context, server *replica, conn *connect
 		return server.broken(ctx, causeCut, err)
 	}
 	if failed := e.reply.close(time.Duration(conn.socket.arrived.Load())); failed != nil {
+		if failed.cause == causeNoFinish && e.reply.chunks == 0 && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+			return &failure{cause: causeMalformed, message: "the reply is a web page; check that the URL is the API's, and needs no sign-in"}
+		}
 		failed.message = server.quote(failed.message)
 		return failed
 	}

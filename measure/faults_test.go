@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -130,7 +131,27 @@ func TestMistakesEndTheRunAtOnce(t *testing.T) {
 			s.target.Key = "sk-example"
 			s.trial = func(c *call) { c.refuse(401, "wrong key sk-example") }
 		},
-		"HTTP 404: no such model": func(s *stage) { s.trial = func(c *call) { c.refuse(404, "no such\nmodel") } },
+		`HTTP 422: (hidden) (hidden) (hidden) "effort" ignore_eos`: func(s *stage) {
+			s.target.Key, s.target.URLs = "secret/1", []string{"localhost?key=secret%2b2"}
+			s.target.Body = map[string]any{"reasoning": "effort", "extra": map[string]any{"API_key": "secret-3"}}
+			s.trial = func(c *call) { http.Error(c, `secret\/1 secret%2b2 secret-3 "effort" ignore_eos`, 422) }
+			s.plan.Note = func(note string) { t.Errorf("a false lead: %s", note) }
+		},
+		"the reply is a web page": func(s *stage) {
+			s.trial = func(c *call) { c.Header().Set("Content-Type", "text/html"); c.write("<p>Sign in</p>") }
+		},
+		"no longer serves even the smallest request: http://localhost: HTTP 502": func(s *stage) {
+			var dead atomic.Bool
+			s.script = func(c *call) { dead.Store(true); c.refuse(502, "Bad Gateway") }
+			s.trial = func(c *call) {
+				if dead.Load() {
+					s.script(c)
+				} else {
+					c.answer()
+				}
+			}
+		},
+		"/v1/chat/completions: HTTP 404: no such model": func(s *stage) { s.trial = func(c *call) { c.refuse(404, "no such\nmodel") } },
 		`has no model "other"; it serves "m"`: func(s *stage) {
 			s.pages["/v1/models"], s.target.Model = page(`{"data":[{"id":"m","owned_by":"llamacpp"}]}`), "other"
 		},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/tokgate/tokgate/schema"
@@ -126,7 +127,7 @@ func (s *Session) execute(ctx context.Context, load schema.Load, status Status) 
 	}
 	after, _ := scrapeAll(ctx, s.serverMetrics)
 	repeat := x.repeat()
-	if err := s.checkAccepted(&repeat); err != nil {
+	if err := s.checkServed(ctx, &repeat); err != nil {
 		return nil, err
 	}
 	addServerMetrics(&repeat, before, after)
@@ -149,14 +150,21 @@ func (s *Session) connect(ctx context.Context, connections int) error {
 	return nil
 }
 
-// checkAccepted returns an error if the server turned every request down for what it was, not for the load.
-func (s *Session) checkAccepted(repeat *schema.Repeat) error {
+// checkServed returns an error if every request failed for another reason than the load: the server
+// turned them down for what they were, or now fails even a trial, as a dead one behind a gateway does.
+func (s *Session) checkServed(ctx context.Context, repeat *schema.Repeat) error {
 	if repeat.Succeeded > 0 || repeat.Failed == 0 {
 		return nil
 	}
 	err := s.firstFailure(repeat)
-	if failed, ok := errors.AsType[*failure](err); ok && failed.rejected() {
+	switch failed, _ := errors.AsType[*failure](err); {
+	case failed.rejected():
 		return err
+	case failed.status == http.StatusTooManyRequests || s.run.Shard != nil:
+		return nil // a quota takes time to refill, and other shards may still be sending
+	}
+	if _, err := s.trial(ctx, s.replicas[0], trialWords, 1); err != nil {
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("the server no longer serves even the smallest request: %w", err))
 	}
 	return nil
 }

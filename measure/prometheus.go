@@ -79,7 +79,10 @@ func scrapeAll(ctx context.Context, sources []source) (scrape, error) {
 // findMetrics keeps the servers' metrics pages if all have one, and checks the GPU exporters.
 func (s *Session) findMetrics(ctx context.Context) error {
 	for _, server := range s.replicas {
-		s.serverMetrics = append(s.serverMetrics, source{server, below(server.root, "/metrics")})
+		// A URL given twice, or with two keys, has one set of counters.
+		if !slices.ContainsFunc(s.serverMetrics, func(known source) bool { return known.server.root == server.root }) {
+			s.serverMetrics = append(s.serverMetrics, source{server, below(server.root, "/metrics")})
+		}
 	}
 	if samples, err := scrapeAll(ctx, s.serverMetrics); err != nil || (len(samples) == 0 && s.identity.engine == "") {
 		s.serverMetrics = nil

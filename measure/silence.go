@@ -79,7 +79,7 @@ func (s *Session) watchSilence(ctx context.Context, patience time.Duration, abor
 			case ctx.Err() != nil || server.lastHeard() > since:
 			case failed != nil:
 				abort(fmt.Errorf("%s stopped answering: it has sent nothing for %v, and ignores other requests too; "+
-					"if it is only slow, allow a longer stall", server, (s.clock.now() - since).Round(time.Second)))
+					"if it is only slow, raise --stall", server, (s.clock.now() - since).Round(time.Second)))
 				return
 			default:
 				answered[server] = s.clock.now()

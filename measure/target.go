@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -171,21 +170,10 @@ func (t *Target) header(a *address) http.Header {
 	return request.Header
 }
 
-// redactor hides the credentials that a server may repeat in its messages.
-func (t *Target) redactor(a *address) *strings.Replacer {
-	password, _ := a.user.Password()
-	secrets := strings.Fields(t.Key + " " + password + " " + t.header(a).Get("Authorization"))
-	for _, lists := range []map[string][]string{t.Header, a.base.Query()} {
-		for _, values := range lists {
-			secrets = append(secrets, strings.Fields(strings.Join(values, " "))...)
-		}
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) > 3 && secret != "Bearer" && secret != "Basic" {
-			pairs = append(pairs, secret, "(hidden)")
-		}
-	}
-	return strings.NewReplacer(pairs...)
+// SameServer reports whether two URLs, however they are written, have the same host, port and API base.
+func SameServer(a, b string) bool {
+	first, firstErr := parseAddress(a)
+	second, secondErr := parseAddress(b)
+	return firstErr == nil && secondErr == nil && strings.EqualFold(first.hostPort(), second.hostPort()) &&
+		first.base.RequestURI() == second.base.RequestURI()
 }

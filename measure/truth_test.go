@@ -241,6 +241,7 @@ func TestServerAndGPUMetrics(t *testing.T) {
 					fmt.Fprintf(w, "%s%s{engine=\"1\"} %e # {trace=\"x\"} 1\n", prefix, name, n*each/2)
 				}
 			}
+			s.target.URLs = []string{"localhost", "http://localhost/v1"} // one server, whose counters count once
 			readings := 0
 			s.pages["/gpu"] = func(w http.ResponseWriter) {
 				readings++

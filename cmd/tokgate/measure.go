@@ -55,7 +55,13 @@ The best-known flags of "vllm bench serve" are accepted too.`,
   tokgate measure --url http://new:8000 --baseline-url http://old:8000 --budget 10m -o report
   tokgate measure --url http://localhost:8000 --slo 'ttft_ms.p95<500,tpot_ms.p95<50'
   srun --ntasks 4 tokgate measure --url http://gpu:8000 --concurrency 4096 --duration 5m -o shards`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				// What was given is not quoted, since it may be a key.
+				return errors.New("measure takes only flags, written like --url http://host:8000, --concurrency 1,4,16 and --stream=false")
+			}
+			return nil
+		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -193,6 +199,9 @@ func (o *measureOptions) record(ctx context.Context, cmd *cobra.Command, plan me
 	case path == "-":
 		return errors.Join(err, results.Encode(cmd.OutOrStdout()))
 	case len(results.Points) == 0:
+		if file.Saved {
+			warn(cmd, "no repeat was finished; %s records only that the run is incomplete", file.Path)
+		}
 		return err
 	}
 	summary := experiment.Summary(results)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -43,7 +42,7 @@ func (o *measureOptions) runPaired(ctx context.Context, cmd *cobra.Command, plan
 		return errors.New("--budget must be above zero")
 	case o.output == "-":
 		return errors.New("a live A/B test writes a folder; give its name with -o")
-	case slices.Equal(baseline.urls, o.server.urls) && baseline.model == o.server.model && !strings.HasPrefix(baseline.urls[0], experiment.Simulated):
+	case baseline.overlaps(o.server):
 		return errors.New("--baseline-url is the same server as --url, and would find each prompt in its cache")
 	}
 	cfg, err := o.paired.loadConfig()
@@ -52,6 +51,9 @@ func (o *measureOptions) runPaired(ctx context.Context, cmd *cobra.Command, plan
 	}
 	test := experiment.Paired{Budget: o.paired.budget, Note: o.display.Note}
 	if test.Options, err = o.paired.gate.policy(cfg); err != nil {
+		return err
+	}
+	if err := experiment.CheckPolicy(&test.Options, &plan.Sweep); err != nil {
 		return err
 	}
 	page, err := cfg.ReportOptions()

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/tokgate/tokgate/ingest"
+	"github.com/tokgate/tokgate/internal/experiment"
 	"github.com/tokgate/tokgate/measure"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -45,16 +47,25 @@ func serverFlags(flags *pflag.FlagSet, prefix, keyVariable string) *serverOption
 	return o
 }
 
+// replicas returns the URLs. A comma parts two only before a scheme: elsewhere it belongs to the URL.
+func (o *serverOptions) replicas() []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(o.urls, " "), ",http", " http"))
+}
+
+// overlaps reports whether two deployments share a server, with no model or header by which a gateway could tell them apart.
+func (o *serverOptions) overlaps(other *serverOptions) bool {
+	return o.model == other.model && slices.Equal(o.headers, other.headers) && slices.ContainsFunc(o.replicas(), func(url string) bool {
+		same := func(theirs string) bool { return measure.SameServer(url, theirs) }
+		return !strings.HasPrefix(url, experiment.Simulated) && slices.ContainsFunc(other.replicas(), same)
+	})
+}
+
 // target lays the deployment's flags over those that all deployments share.
 func (o *serverOptions) target(flags *pflag.FlagSet, target measure.Target) (measure.Target, error) {
-	target.Model, target.GPUMetrics = o.model, o.gpuMetrics
+	target.URLs, target.Model, target.GPUMetrics = o.replicas(), o.model, o.gpuMetrics
 	target.Header, target.Labels = http.Header{}, schema.Labels{}
 	if target.Key = strings.TrimSpace(os.Getenv(o.keyVariable)); target.Key == "" && flags.Changed(o.prefix+"api-key-env") {
 		return target, fmt.Errorf("--%sapi-key-env takes the name of a variable that holds the key, and that one is not set", o.prefix)
-	}
-	for _, url := range o.urls {
-		// A comma parts replicas only before a scheme: elsewhere it belongs to the URL.
-		target.URLs = append(target.URLs, strings.Fields(strings.ReplaceAll(url, ",http", " http"))...)
 	}
 	for _, header := range o.headers {
 		end := strings.IndexAny(header, ":=")

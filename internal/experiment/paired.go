@@ -40,6 +40,29 @@ type Paired struct {
 	runs [2]*schema.Results
 }
 
+// CheckPolicy refuses, before anything is measured, a rule or limit on a percentile that no repeat will have the requests for.
+func CheckPolicy(options *compare.Options, sweep *schema.Sweep) error {
+	var metrics []string
+	for _, rule := range options.Rules {
+		metrics = append(metrics, rule.Metric)
+	}
+	for _, limit := range options.Limits {
+		metrics = append(metrics, limit.Metric)
+	}
+	for _, metric := range metrics {
+		family, _ := schema.SplitMetric(metric)
+		percent, isPercentile := schema.PercentileOf(metric)
+		enough := func(load schema.Load) bool {
+			requests := measure.Sized(load).Requests
+			return requests == 0 || schema.Supports(requests, percent)
+		}
+		if isPercentile && family != schema.ITL && !options.Study && !slices.ContainsFunc(sweep.Loads, enough) {
+			return fmt.Errorf("%s needs at least %d requests in a repeat; raise --requests", metric, requestsFor(percent))
+		}
+	}
+	return nil
+}
+
 // Run returns the verdict, which compare also gives on the saved runs.
 func (p *Paired) Run(ctx context.Context) (*compare.Result, error) {
 	sweep := p.Sessions[Candidate].Sweep()
