@@ -89,7 +89,7 @@ func plainCell(cell string) string {
 			cell = strings.ReplaceAll(cell, mark, " ")
 		}
 	}
-	cell = strings.TrimSpace(strings.ReplaceAll(cell, "\u00a0", " "))
+	cell = strings.TrimSpace(strings.ReplaceAll(narrow(cell), "\u00a0", " "))
 	for len(cell) > 2 && (cell[0] == '_' || cell[0] == '*') && cell[len(cell)-1] == cell[0] {
 		cell = cell[1 : len(cell)-1]
 	}

@@ -185,7 +185,17 @@ func (c *column) isSetting(onTheLeft bool) bool {
 	case looksMeasured(strings.ReplaceAll(strings.ToLower(c.name), "tokens", "")) || c.withUnit > 0:
 		return false
 	}
+	// Nobody sets a time to 2622 ms.
+	_, stated := cutUnit(wordsOf(c.name))
+	if u, _ := lookupUnit(stated); u.dimension == schema.UnitMilliseconds && c.unround && c.longest >= len("2622") {
+		return false
+	}
 	return looksLikeSetting(c.name) || (onTheLeft && (!c.fractional || c.longest <= longestFraction))
+}
+
+func (c *column) mayTellRowsApart() bool {
+	return c.target.kind == toNothing && !c.mapped && len(c.distinct) > 1 && c.figures == c.filled && !c.fractional && !c.unround && !c.distinct["0"] &&
+		c.couldBeLabel() && c.isSetting(true) && recogniseFigure(c.name).kind == toNothing && !containsAny(strings.ToLower(c.name), "total", "peak", "used")
 }
 
 func (c *column) settleInRequests(s *survey) {

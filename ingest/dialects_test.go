@@ -11,6 +11,8 @@ import (
 
 const ollamaReply = "total duration: 2s\nload duration: 1s\neval count: 10 token(s)\neval rate: 10.00 tokens/s\n"
 
+const guideLLMHeader = "Run Info,Run Info,Benchmark,Request Counts,Token Throughput\nRun Index,Profile,Strategy,Errored,Successful Output Tokens/Sec\n,,,,Mean\n"
+
 // TestDialects has the layouts of other versions, forks and commands, with invented figures.
 func TestDialects(t *testing.T) {
 	for _, c := range []struct {
@@ -41,6 +43,33 @@ func TestDialects(t *testing.T) {
 			"engine=llama.cpp, output_tokens=32, depth=512", metrics{"decode_tps.mean": 9.5}},
 		{"ollama's command line", "`ollama run a:1b --verbose`\n" + ollamaReply + "$ ollama run --verbose b:2b 'Hello'\n" + ollamaReply,
 			"model=b:2b, engine=Ollama, concurrency=1", metrics{"decode_tps.mean": 10}},
+		{"InferenceX with output for all GPUs", `{"conc": 4, "disagg": true, "num_prefill_gpu": 4, "num_decode_gpu": 8, "tput_per_gpu": 100,
+	"output_tput_per_gpu": 10, "output_tput_per_decode_gpu": 15}`, "gpus=12, disagg=true, concurrency=4", metrics{"output_tps": 120}},
+		{"InferenceX with nested metrics", `{"conc": 4, "tp": 2, "device": "b200-trt", "framework": "trt", "metrics": {"tput_per_gpu": 100, "mean_ttft": 0.1}}`,
+			"engine=trt, hardware=b200, gpus=2, concurrency=4", metrics{"total_tps": 200, "ttft_ms.mean": 100}},
+		{"GenAI-Perf's console of 2024", "┃ Statistic ┃ avg ┃ min ┃ max ┃ p99 ┃ p75 ┃\n┡━━━┩\n│ Request latency (ns) │ 5,000,000 │ 4 │ 6,000,000 │ 6,000,000 │ 5 │\n└───┘\n" +
+			"Output token throughput (per sec): 50.25\nRequest throughput (per sec): 0.40\n", "", metrics{"e2e_ms.mean": 5, "output_tps": 50.25, "request_rps": 0.4}},
+		{"GuideLLM's CSV until 0.3", `Name,Successful Request latency mean,"Successful Request latency [min, 0.1, 1, 5, 10, 25, 75, 90, 95, 99, max]",Args,Worker
+constant@3.22,1.5,"[1, 1, 1, 1, 1, 1, 2, 3, 4, 5, 6]","{""profile"": {""type_"": ""sweep""}, ""strategy"": {""rate"": 3.2178}}","{""backend_model"": ""m""}"
+`, "model=m, concurrency=unlimited, rate=~3.22", metrics{"e2e_ms.mean": 1500, "e2e_ms.p90": 3000, "e2e_ms.p99": 5000, "e2e_ms.max": 6000}},
+		{"GuideLLM's CSV with the loads in its profile", guideLLMHeader + `1,"{""streams"": [2, 8]}",concurrent,0,60.5` + "\n", "concurrency=8", metrics{"output_tps": 60.5}},
+		{"GuideLLM's CSV with no load", guideLLMHeader + "3,{},constant,0,60.5\n", "stage=3", metrics{"output_tps": 60.5}},
+		{"a result and its turns", "== Multi-Turn Benchmark Result ==\nConversations completed/total: 5/5\nConcurrency: 4\nSuccessful requests: 10\nMean TTFT (ms): 20.00\n" +
+			"--- Turn 1 (5 samples) ---\nSuccessful requests: 5\nMean TTFT (ms): 15.00\n==========\n", "concurrency=4", metrics{"ttft_ms.mean": 20}},
+		{"a shared prompt that no setting states", "| PP | TG | B | T_PP s | S_PP t/s | S_TG t/s |\n|-|-|\n| 100 | 8 | 4 | 0.500 | 200.00 | 80.00 |\n",
+			"engine=llama.cpp, input_tokens=100, output_tokens=8, concurrency=4", metrics{"prefill_tps.mean": 200, "decode_tps.mean": 20}},
+		{"llama-sweep-bench", "| PP | TG | N_KV | S_PP t/s | S_TG t/s |\n|-|-|\n| 100 | 8 | 512 | 200.00 | 80.00 |\n",
+			"engine=llama.cpp, input_tokens=100, output_tokens=8, depth=512", metrics{"prefill_tps.mean": 200, "decode_tps.mean": 80}},
+		{"llama-bench's tests in one's own table", "Test,Tokens/Second\npp2K,900.5\n", "input_tokens=2048, depth=0", metrics{"prefill_tps.mean": 900.5, "output_tps": absent}},
+		{"a column for each of them", "model,pp512 (t/s),tg32 @ d64 (t/s)\nm,900.5,40.5\n", "model=m, output_tokens=32, depth=64", metrics{"decode_tps.mean": 40.5}},
+		{"llama-bench through a spreadsheet", "n_batch;tensor_split;n_prompt;n_gen;avg_ts\n2.048;0,00;0;32;9,5\n",
+			"engine=llama.cpp, output_tokens=32, depth=0", metrics{"decode_tps.mean": 9.5}},
+		{"settings through a spreadsheet", "blocks;share;tok/s\n2.048;0,95;9,5\n", "blocks=2048, share=0.95", metrics{"output_tps": 9.5}},
+		{"settings that are lists", "cards,lengths,blocks,tok/s\n\"0,1\",\"128,128\",\"2,048\",9.5\n", "blocks=2048, cards=0,1, lengths=128,128", metrics{"output_tps": 9.5}},
+		{"full-width text", "model,tok/s\nｔｉｎｙ,９．５\n", "model=tiny", metrics{"output_tps": 9.5}},
+		{"a setting on the right", "users,tok/s,blocks,tokens\n4,50,512,1203\n4,80,1024,1377\n", "blocks=1024, concurrency=4", metrics{"output_tps": 80}},
+		{"a count on the right", "users,tok/s,preempted\n4,50,2\n8,80,4\n", "concurrency=8", metrics{"output_tps": 80}},
+		{"a measurement on the left", "users,Vision (ms),tok/s\n4,2622,50\n", "concurrency=4", metrics{"output_tps": 50}},
 		{"JSON in colour", "{\"users\": 4,\n\x1b[1m\"tps\"\x1b[0m: 88}", "concurrency=4", metrics{"output_tps": 88}},
 		{"prompts by name", "prompt,tok/s\nshort,50\nlong,30\n", "prompt=long", metrics{"output_tps": 30}},
 		{"prompts in full", "prompt,tok/s\nSay hello,50\nWhy,30\n", "", metrics{"output_tps": 50}},
@@ -74,13 +103,42 @@ func TestViewsOfAResultAreNoResult(t *testing.T) {
 	for _, text := range []string{
 		`{"load_summary": {}, "successes": {"count": 6, "rate": 9.9, "request_latency": {"mean": 1.2}}, "failures": {}}`,
 		"|===|===|\n| Benchmark | Request Latency || TTFT ||\n| Strategy | Sec || ms ||\n| | Mdn | p95 | Mdn | p95 |\n|--|--|\n| throughput | 1.5 | 1.6 | 30.1 | 40.2 |\n",
-		"Run Info,Run Info,Run Info,Benchmark,Token Throughput\nRun ID,Run Index,Profile,Strategy,Successful Output Tokens/Sec\n" +
-			",,,,Mean\na,0,{},concurrent,60.0\na,1,{},concurrent,90.0,1.5\n",
+		`{"per_combination_metrics": [{"parameters": {"concurrency": 2}, "metrics": {"request_latency": {"mean": 50, "unit": "ms"}}}]}`,
 	} {
 		_, err := ingest.Read(strings.NewReader(text), "view", ingest.Options{})
 		if !errors.Is(err, ingest.ErrNoResult) || !strings.Contains(err.Error(), "derived") {
 			t.Errorf("%q: got %v", text, err)
 		}
+	}
+}
+
+func TestShiftedRowsOfGuideLLMAreRefused(t *testing.T) {
+	for _, second := range []string{"1,{},throughput,0,90.5,1.5\n", "1,{},throughput,2,1.5\n"} {
+		_, err := ingest.Read(strings.NewReader(guideLLMHeader+"0,{},synchronous,0,60.5\n"+second), "a.csv", ingest.Options{})
+		if !errors.Is(err, ingest.ErrNoResult) || !strings.Contains(err.Error(), "columns differ") {
+			t.Errorf("%q: got %v", second, err)
+		}
+	}
+}
+
+func TestToolsFolderCountsEachRunOnce(t *testing.T) {
+	stage := string(sample(t, "inference-perf.json"))
+	summary := strings.Replace(stage, `, "requested_rate": 10`, "", 1)
+	inFolder(t, map[string]string{
+		"guide/benchmarks.json": string(sample(t, "guidellm.json")), "guide/benchmarks.csv": string(sample(t, "guidellm.csv")),
+		"guide/benchmarks.html":               "<!DOCTYPE html><script>window.benchmarks = [\n{\"ttft\": {\"mean\": 40.5}}\n];</script>",
+		"guide/benchmarks.yaml":               "benchmarks:\n- type_: generative_benchmark\n  prompt: 'Mend this:\n    {\"ttft\": 1,,'\n",
+		"perf/stage_0_lifecycle_metrics.json": stage, "perf/summary_lifecycle_metrics.json": summary,
+		"perf/adapter_a_stage_0_lifecycle_metrics.json": strings.Replace(stage, "640.0", "320.0", 1),
+		"perf/per_request_lifecycle_metrics.json":       string(sample(t, "inference-perf-requests.json")),
+		"part/stage_0.json":                             stage, "part/summary.json": strings.Replace(summary, `"count": 99`, `"count": 300`, 1),
+	})
+	for folder, want := range map[string][]string{
+		"guide": {"model=acme/tiny-7b, input_tokens=~256, concurrency=1 [160]", "model=acme/tiny-7b, input_tokens=~256, concurrency=unlimited, rate=~3.22 [160]"},
+		"perf":  {"input_tokens=~200, concurrency=unlimited, rate=10 [640]"},
+		"part":  {"input_tokens=~200, concurrency=unlimited, rate=10 [640]", "stage=all, input_tokens=~200 [640]"},
+	} {
+		checkSides(t, ingest.Loader{Strict: true}, []string{folder}, want)
 	}
 }
 

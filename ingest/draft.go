@@ -159,6 +159,8 @@ func (d *draft) putLabel(name, text string, mark decimalMark) error {
 			return nil // how several tools write "no limit"
 		}
 		text = formatNumber(f.value)
+	case !schema.IsVersion(name):
+		text = plainNumber(text, mark)
 	}
 	d.setLabel(name, text)
 	return nil

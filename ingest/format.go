@@ -49,9 +49,9 @@ type fields [][2]string
 func formats() []*format {
 	return []*format{
 		&storedFormat, &slotsSweep, &summaryTable, &gpuScaling, &endpointRepeats, &runtimeCells,
-		&sglangJSON, &vllmJSON, &vllmThroughput, &vllmConsole, &sglangConsole, &guideLLM, &aiperf, &aiperfCSV, &aiperfRequests,
-		&llmPerfSummary, &llmPerfRequests, &llamaBench, &llamaBenchTable, &llamaBatchedBench,
-		&inferencePerf, &inferenceMAX, &ollamaVerbose, &derivedView,
+		&sglangJSON, &vllmJSON, &vllmThroughput, &vllmConsole, &sglangConsole, &guideLLM, &guideLLMCSV,
+		&aiperf, &aiperfCSV, &aiperfRequests, &llmPerfSummary, &llmPerfRequests, &llamaBench, &llamaBenchTable, &llamaBatchedBench,
+		&inferencePerf, &inferencePerfRequests, &inferenceMAX, &ollamaVerbose, &derivedView,
 	}
 }
 

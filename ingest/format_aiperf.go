@@ -34,6 +34,8 @@ var perfFields = fields{
 	{"benchmark_duration.avg", "duration"},
 	{"input_sequence_length.avg", "input_length"},
 	{"output_sequence_length.avg", "output_length"},
+	{"num_input_token.avg", "input_length"},
+	{"num_output_token.avg", "output_length"},
 	{"aiperf_version", "context tool_version"},
 	{"start_time", "context time"},
 	{"was_cancelled", "(whether the run is incomplete)"},

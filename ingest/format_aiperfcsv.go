@@ -19,7 +19,7 @@ var aiperfCSV = format{
 	reshape: reshapePerfTables,
 	read: func(r *reader, d *draft, record *node) {
 		if d.table.isDelimited() && !d.has(schema.RequestRPS) && d.hasMetrics() {
-			r.fail(d.table.rows[len(d.table.rows)-1].line, "%w: the table of throughputs that should follow is missing", errCutOff)
+			r.fail(d.table.lastLine(), "%w: the table of throughputs that should follow is missing", errCutOff)
 		}
 		if d.hasMetrics() {
 			r.labelAIPerfCommand(d)
@@ -31,8 +31,7 @@ var aiperfCSV = format{
 // labelAIPerfCommand reads the command line that AIPerf echoes, perhaps wrapped, just below its console table.
 func (r *reader) labelAIPerfCommand(d *draft) {
 	const reach = 8
-	below := r.doc.lines[d.table.rows[len(d.table.rows)-1].line:]
-	_, command, _ := strings.Cut(strings.Join(below[:min(len(below), reach)], " "), "CLI Command: aiperf ")
+	_, command, _ := strings.Cut(strings.Join(r.linesBelow(d.table, reach), " "), "CLI Command: aiperf ")
 	words := strings.Fields(command)
 	for flag, label := range map[string]string{"--model": schema.Model, "--concurrency": schema.Concurrency, "--request-rate": schema.Rate} {
 		// A list of values is a sweep, and does not say which of them this table shows.
@@ -40,6 +39,11 @@ func (r *reader) labelAIPerfCommand(d *draft) {
 			d.setLabel(label, strings.Trim(words[i+1], `'"`))
 		}
 	}
+}
+
+func (r *reader) linesBelow(t *table, most int) []string {
+	below := r.doc.lines[t.lastLine():]
+	return below[:min(len(below), most)]
 }
 
 // reshapePerfTables makes the tables one record, laid out as the JSON export is.
@@ -54,7 +58,7 @@ func reshapePerfTables(r *reader, first *table) *group {
 		for _, row := range t.rows {
 			if slices.ContainsFunc(row.cells, func(cell string) bool { return strings.HasSuffix(cell, "…") }) {
 				r.refusal = errorAt(row.line, "%w: a narrow console has cut its figures short", ErrNoResult)
-				return &group{first: &record, records: slices.Values([]*node{})}
+				return noRecords(first)
 			}
 			name, unit := row.cells[0], ""
 			if open := strings.LastIndex(name, " ("); open >= 0 {
@@ -68,6 +72,14 @@ func reshapePerfTables(r *reader, first *table) *group {
 				metric.kids = append(metric.kids, node{key: statistic, text: row.cells[i+1], kind: textNode, line: row.line})
 			}
 			record.kids = append(record.kids, metric)
+		}
+	}
+	// In 2024, GenAI-Perf printed its throughputs below the table.
+	for i, line := range r.linesBelow(first, 3) {
+		label, value, _ := splitPair(line)
+		if name, ok := strings.CutSuffix(label, " throughput (per sec)"); ok {
+			average := node{key: "avg", text: value, kind: textNode, line: first.lastLine() + int32(i) + 1}
+			record.kids = append(record.kids, node{key: name + " throughput", kind: objectNode, kids: []node{average}})
 		}
 	}
 	g := groupOf([]node{record})

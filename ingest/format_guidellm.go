@@ -8,9 +8,11 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
+const guideLLMTool = "GuideLLM"
+
 // guideLLM is GuideLLM's benchmarks.json. From 0.4, what was under "args" is under "config".
 var guideLLM = format{
-	name: "guidellm", tool: "GuideLLM",
+	name: "guidellm", tool: guideLLMTool,
 	claims: func(record *node) bool {
 		return record.get("benchmarks").item(0).get("metrics").has("request_latency", "requests_per_second")
 	},
@@ -52,7 +54,7 @@ var guideLLM = format{
 			if !benchmark.has("config") {
 				d.drop(schema.E2EPerToken) // before 0.4 it left out the first token's wait, like TPOT
 			}
-			d.labelGuideLLMLoad(settings)
+			d.labelGuideLLMLoad(settings.get("strategy"), settings.get("profile"))
 			for _, request := range benchmark.get("requests", "successful").items() {
 				d.requests = append(d.requests, schema.Request{
 					TTFT: request.get("time_to_first_token_ms").number(), E2E: 1000 * request.get("request_latency").number(),
@@ -67,8 +69,7 @@ var guideLLM = format{
 	},
 }
 
-func (d *draft) labelGuideLLMLoad(settings *node) {
-	strategy := settings.get("strategy")
+func (d *draft) labelGuideLLMLoad(strategy, profile *node) {
 	concurrency := cmp.Or(strategy.get("streams").String(), strategy.get("max_concurrency").String(), schema.Unlimited)
 	kind := strings.ToLower(cmp.Or(strategy.get("type_"), strategy.get("kind")).String())
 	if kind == "synchronous" {
@@ -76,7 +77,7 @@ func (d *draft) labelGuideLLMLoad(settings *node) {
 	}
 	d.setLabel(schema.Concurrency, concurrency)
 	rate := strategy.get("rate").number()
-	switch profile := settings.get("profile"); {
+	switch {
 	case rate == 0:
 	case cmp.Or(profile.get("type_"), profile.get("kind")).String() == "sweep":
 		// A sweep derives its rates from what it has measured, so no two runs have quite the same.

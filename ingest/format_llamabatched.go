@@ -6,11 +6,11 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
-// llamaBatchedBench is llama-batched-bench's table, and its JSONL.
+// llamaBatchedBench is llama-batched-bench's table, and its JSONL. llama-sweep-bench's table lacks the batch size.
 var llamaBatchedBench = format{
 	name: "llama-batched-bench", tool: "llama-batched-bench",
 	claims: func(record *node) bool {
-		return record.has("PP", "TG") && (record.has("B", "S_TG t/s") || record.has("pl", "speed_tg"))
+		return record.has("PP", "TG") && ((record.has("S_TG t/s") && record.hasAny("B", "N_KV")) || record.has("pl", "speed_tg"))
 	},
 	inherits: llamaSettings,
 	fields: fields{
@@ -37,11 +37,17 @@ var llamaBatchedBench = format{
 		}
 		*base = *r.fill(base, &settings, "")
 	},
-	read: func(r *reader, d *draft, _ *node) {
+	read: func(r *reader, d *draft, record *node) {
+		if !record.hasAny("B", "pl") {
+			r.put(d, target{kind: toLabel, name: schema.Depth}, record.get("N_KV"), "")
+		}
 		// Both rates are sums over the sequences, unless these share one prompt.
 		if sequences, _ := d.labels.Number(schema.Concurrency); sequences > 1 {
 			d.scale(schema.DecodeTPS+".mean", 1/sequences)
-			if d.labels["is_pp_shared"] != "1" {
+			// A table that was copied without its settings still shows how many tokens were read.
+			prompt, _ := d.labels.Number(schema.InputTokens)
+			read := d.value(schema.PrefillTPS+".mean") * d.value(schema.TTFT+".mean") / 1000
+			if shared, stated := d.labels.Number("is_pp_shared"); shared != 1 && (stated || read == 0 || read > 1.25*prompt) {
 				d.scale(schema.PrefillTPS+".mean", 1/sequences)
 			}
 		}

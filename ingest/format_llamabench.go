@@ -58,12 +58,12 @@ var llamaBench = format{
 		r.labelSettings(d, record)
 		d.setLabel("model_file", schema.PathName(record.get("model_filename").String()))
 		if record.has("build_number", "build_commit") {
-			d.setLabel(schema.EngineVersion, record.get("build_commit").String()+" ("+record.get("build_number").String()+")")
+			d.setLabel(schema.EngineVersion, record.get("build_commit").String()+" ("+schema.Fold(plainNumber(record.get("build_number").String(), r.mark))+")")
 		}
 		if d.labels[schema.Hardware] == "" {
 			d.setLabel(schema.Hardware, d.context["cpu"])
 		}
-		metric := d.nameLlamaTest(record)
+		metric := d.nameLlamaTest(record.get("test").String(), schema.TotalTPS)
 		samples := record.get("samples_ts").numbers()
 		if mean := d.find(metric); len(samples) < 2 {
 			if deviation, err := parseFigure(record.get("stddev_ts").String(), r.mark); mean != nil && err == nil {
@@ -97,18 +97,36 @@ var llamaBenchTable = format{
 	read: func(r *reader, d *draft, record *node) {
 		r.labelSettings(d, record)
 		test := record.get("test").String()
-		for part := range strings.FieldsFuncSeq(strings.ReplaceAll(strings.ToLower(test), " ", ""), func(r rune) bool { return r == '+' || r == '@' }) {
-			kind := strings.TrimRight(part, "0123456789")
-			label := map[string]string{"pp": schema.InputTokens, "tg": schema.OutputTokens, "d": schema.Depth}[kind]
-			if label == "" || kind == part {
-				r.fail(record.line, "test: %q is not like pp512, tg128 or tg128 @ d4096", abridge(test, 40))
-			}
-			d.setLabel(label, part[len(kind):])
+		if !d.labelLlamaTest(test) {
+			r.fail(record.line, "test: %q is not like pp512, tg128 or tg128 @ d4096", abridge(test, 40))
 		}
-		d.nameLlamaTest(record)
+		d.nameLlamaTest(test, schema.TotalTPS)
 		r.add(d)
 	},
 	after: dropLlamaDefaults,
+}
+
+// labelLlamaTest takes the lengths from a test's name, if it is like "pp512+tg128 @ d4096". People write 2K for 2048.
+func (d *draft) labelLlamaTest(test string) bool {
+	lengths := schema.Labels{}
+	for part := range strings.FieldsFuncSeq(strings.ReplaceAll(strings.ToLower(test), " ", ""), func(r rune) bool { return r == '+' || r == '@' }) {
+		part, inThousands := strings.CutSuffix(part, "k")
+		kind := strings.TrimRight(part, "0123456789")
+		label := map[string]string{"pp": schema.InputTokens, "tg": schema.OutputTokens, "d": schema.Depth}[kind]
+		if label == "" || kind == part {
+			return false
+		}
+		if lengths[label] = part[len(kind):]; inThousands {
+			lengths[label] = formatNumber(1024 * finite(lengths[label]))
+		}
+	}
+	if lengths[schema.InputTokens]+lengths[schema.OutputTokens] == "" {
+		return false
+	}
+	for name, length := range lengths {
+		d.setLabel(name, length)
+	}
+	return true
 }
 
 // labelLlamaBuild reads the "build: 3c585b3 (6989)" that follows a table.
@@ -123,7 +141,7 @@ func (r *reader) labelSettings(d *draft, record *node) {
 	d.setLabel(schema.Engine, llamaCpp)
 	for i := range record.kids {
 		field := &record.kids[i]
-		if field.isScalar() && r.routes[field.key].kind == toNothing && !r.format.knows(field.key) && isSetting(field) {
+		if field.isScalar() && r.routes[field.key].kind == toNothing && !r.format.knows(field.key) && isSetting(field.key, plainNumber(field.text, r.mark)) {
 			to := target{kind: toLabel, name: labelName(field.key)}
 			r.setRoute(field.key, to)
 			r.put(d, to, field, "")
@@ -137,15 +155,15 @@ func (r *reader) labelSettings(d *draft, record *node) {
 }
 
 // isSetting rules out what a fork might measure.
-func isSetting(field *node) bool {
-	return !isIncidental(field.key) && !looksMeasured(field.key) && !strings.HasSuffix(field.key, "_ns") &&
-		(!isFigure(field.text) || strings.Trim(field.text, "-0123456789") == "" || strings.Trim(field.text, "0.") == "")
+func isSetting(name, value string) bool {
+	return !isIncidental(name) && !looksMeasured(name) && !strings.HasSuffix(name, "_ns") &&
+		(!isFigure(value) || strings.Trim(strings.TrimSuffix(value, ".0"), "-0123456789") == "" || strings.Trim(value, "0.") == "")
 }
 
 // nameLlamaTest moves the one rate that a test measures to the metric that it is.
-func (d *draft) nameLlamaTest(record *node) string {
+func (d *draft) nameLlamaTest(test, from string) string {
 	// In ik_llama.cpp, tg32@pp512 times only the generation, after that prompt.
-	if strings.Contains(record.get("test").String(), "@pp") {
+	if strings.Contains(test, "@pp") {
 		d.labels[schema.Depth] = d.labels[schema.InputTokens]
 		delete(d.labels, schema.InputTokens)
 	}
@@ -164,7 +182,7 @@ func (d *draft) nameLlamaTest(record *node) string {
 	case d.labels[schema.InputTokens] == "":
 		metric = schema.DecodeTPS + ".mean"
 	}
-	if rate := d.find(schema.TotalTPS); rate != nil {
+	if rate := d.find(from); rate != nil {
 		rate.name = metric
 	}
 	return metric

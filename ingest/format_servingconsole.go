@@ -10,7 +10,7 @@ import (
 // servingBlocks finds the block that the clients of vLLM and SGLang print at the end.
 var servingBlocks = blockSyntax{
 	opens: func(line string, inBlock bool) (string, bool) {
-		if strings.Contains(line, "==") && containsFold(line, "serving benchmark result") {
+		if strings.Contains(line, "==") && containsAny(strings.ToLower(line), "serving benchmark result", "multi-turn benchmark result") {
 			return "", true
 		}
 		if inBlock || !containsAny(line, "ful req", "ful Req", "FUL REQ") {
@@ -74,6 +74,12 @@ func readServingBlock(r *reader, d *draft, record *node) {
 	}
 	if !d.hasMetrics() && !d.block.cutOff {
 		return // a banner that prose quotes
+	}
+	if above := d.block.preamble; len(above) > 0 && strings.Contains(above[len(above)-1], " samples) --") {
+		return // one turn's share of the result above it
+	}
+	if record.has("Conversations completed/total") {
+		d.setLabel(schema.Concurrency, record.get("Concurrency").String())
 	}
 	if record.has("Backend") {
 		d.nameSGLangEngine()

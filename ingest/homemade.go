@@ -51,6 +51,9 @@ func (r *reader) readHomeMade() {
 		if !s.measures() && t.listsMetrics() {
 			s = r.sheetOf(t.transposed().group())
 		}
+		if !s.measures() && slices.ContainsFunc(t.header, isLlamaTestColumn) {
+			s = r.sheetOf(t.withRowForEachTest().group())
+		}
 		switch {
 		case s.measures():
 			sheets, headings[r.doc.scopeAt(t.line).heading] = append(sheets, s), true
@@ -58,7 +61,7 @@ func (r *reader) readHomeMade() {
 			r.failWith(t.broken)
 		case t.namesMetrics() && len(t.rows) == 0:
 			r.refusal = errorAt(t.line, "%w: a header with no rows", ErrNoResult)
-		case len(r.doc.tables) == 1 && len(t.rows) > 0 && (t.isDelimited() || looksMeasured(strings.Join(t.header, " "))):
+		case len(r.doc.tables) == 1 && len(t.rows) > 0 && (t.isDelimited() || looksMeasured(strings.Join(t.header, " ")) || slices.ContainsFunc(t.header, new(draft).labelLlamaTest)):
 			r.suggest(s)
 		}
 	}
@@ -90,7 +93,9 @@ func (r *reader) suggest(s sheet) {
 }
 
 func (r *reader) readSheet(base *draft, s sheet) {
-	s.settle(s.areRequests)
+	if s.settle(s.areRequests); !s.areRequests {
+		r.labelTellingColumns(s)
+	}
 	if doubts := s.doubts(); len(doubts) > 0 {
 		r.refusal = &Error{Line: int(s.first.line), Err: doubtError{schema.List(doubts[:min(len(doubts), 6)]), s.suggestMapping(s.areRequests)}}
 		return
@@ -98,6 +103,9 @@ func (r *reader) readSheet(base *draft, s sheet) {
 	r.routes = map[string]target{}
 	for _, c := range s.columns {
 		r.setRoute(c.name, c.target)
+		if c.target == (target{kind: toContext, name: schema.ContextTime}) && c.filled > 0 && formatTime(c.sample) == "" {
+			r.note(s.first.line, "left out %q, since %q is not certainly a date; write it like 2026-03-14", c.name, abridge(c.sample, 40))
+		}
 	}
 	r.checkMapped(s)
 	if s.table != nil {
@@ -128,10 +136,45 @@ func (r *reader) readSheet(base *draft, s sheet) {
 			r.addRequest(d)
 			continue
 		}
+		if test := d.labels["test"]; test != "" && d.has(schema.OutputTPS) && d.labelLlamaTest(test) {
+			delete(d.labels, "test")
+			d.nameLlamaTest(test, schema.OutputTPS)
+		}
 		if n := d.value(failed); n > 0 && !d.has(succeeded) && !d.has(requests) && !d.has(schema.ErrorRate) {
 			d.fault = schema.Count(whole(n), "request") + " failed, out of a number that is not stated"
 		}
 		r.add(d)
+	}
+}
+
+// labelTellingColumns finds the settings that stand to the right of the measurements:
+// columns of round numbers, without which rows that differ in them would count as repeats.
+func (r *reader) labelTellingColumns(s sheet) {
+	candidates := slices.DeleteFunc(slices.Clone(s.columns), func(c *column) bool { return !c.mayTellRowsApart() })
+	if len(candidates) == 0 {
+		return
+	}
+	firsts := map[string]map[*column]string{}
+	for record := range s.records {
+		key, values := record.key, map[*column]string{}
+		r.path = r.path[:0]
+		r.walk(record, func(field *node, _ string) {
+			switch c := s.byName[string(r.path)]; {
+			case c == nil:
+			case slices.Contains(candidates, c):
+				values[c] = field.text
+			case c.target.kind == toLabel || c.target.kind == toRun || c.isRound() || c.target.name == schema.ContextTime:
+				key += "\x00" + field.text
+			}
+		})
+		if firsts[key] == nil {
+			firsts[key] = values
+		}
+		for c, value := range values {
+			if value != firsts[key][c] {
+				c.target = c.asLabel()
+			}
+		}
 	}
 }
 

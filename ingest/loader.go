@@ -107,6 +107,8 @@ func (l *Loader) readInput(space *workspace, in *input) (*File, error) {
 	switch {
 	case errors.Is(err, errEmpty) && in.inFolder && !isNamedAsData(in.path):
 		return nil, inFile(in.path, fmt.Errorf("%w: it is empty", ErrNoResult))
+	case in.inFolder && (errors.Is(err, errTooLarge) || errors.Is(err, errTooManyValues)) && isRequestDump(in.path):
+		return nil, inFile(in.path, fmt.Errorf("%w: it is too large to read, and only lists a result's requests", ErrNoResult))
 	case errors.Is(err, errNotText) && isNamedAsData(in.path):
 		return nil, inFile(in.path, errors.New("is damaged, or is "+notText))
 	}

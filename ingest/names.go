@@ -17,7 +17,7 @@ func recogniseLabel(name string) target {
 	switch phraseOf(name) {
 	case "concurrency", "conc", "users", "num users", "concurrent users", "concurrent requests", "concurrent", "clients", "num clients",
 		"max concurrency", "concurrency level", "num concurrent requests", "maximum request concurrency", "parallel requests", "vus",
-		"of max concurrency":
+		"of max concurrency", "concur", "number of concurrency":
 		label = schema.Concurrency
 	case "rate", "request rate", "req rate", "request rate req / s", "request rate rps", "target qps", "target rps", "arrival rate":
 		label = schema.Rate
@@ -91,9 +91,9 @@ func looksLikeSetting(name string) bool {
 func recogniseQuantity(phrase string) string {
 	switch phrase {
 	case "succeeded", "completed", "successful requests", "completed requests", "successes", "successful", "success count", "ok requests",
-		"successful req", "completed count":
+		"successful req", "completed count", "succeed requests", "success requests", "ok reqs":
 		return succeeded
-	case "failed", "failed requests", "errors", "failures", "error count", "num errors", "failed count":
+	case "failed", "failed requests", "errors", "failures", "error count", "num errors", "failed count", "error requests", "errored requests", "errored":
 		return failed
 	case "requests", "num requests", "n requests", "total requests", "request count", "num prompts", "prompts", "of req":
 		return requests
@@ -206,7 +206,7 @@ func recogniseFamily(phrase string) string {
 		return schema.TPOT
 	case "itl", "inter token latency", "intertoken latency", "inter token latency itl", "tbt", "time between tokens":
 		return schema.ITL
-	case "latency", "lat", "e2e", "e2el", "e2e latency", "end to end latency", "end to end", "request latency", "total latency", "response time":
+	case "latency", "lat", "e2e", "e2el", "e2e latency", "end to end latency", "end to end", "request latency", "req latency", "total latency", "response time":
 		return schema.E2E
 	case "error rate", "err rate", "failure rate", "fail rate":
 		return schema.ErrorRate

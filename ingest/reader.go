@@ -138,13 +138,13 @@ func (r *reader) begin(line int32) *draft {
 func (r *reader) readGroup(f *format, g *group, entry string) {
 	r.use(f, g.table)
 	if g.table != nil && f != &derivedView {
-		r.failWith(g.table.broken)
 		if len(g.table.rows) == 0 {
 			r.refusal = errorAt(g.table.line, "%w: a %s header with no rows", ErrNoResult, f.name)
 		}
 		if r.mark = r.markOfTable(g.table); f.reshape != nil {
 			g = f.reshape(r, g.table)
 		}
+		r.failWith(g.table.broken)
 	}
 	base := r.begin(g.first.line)
 	base.entry = entry

@@ -102,3 +102,43 @@ func isDifference(heading string) bool {
 	return containsAny(strings.ToLower(heading), "diff", "delta", "δ", "change", "%", "speedup", "speed-up", "ratio", "gain", "improve", "vs",
 		"note", "winner", "comment", "description", "target")
 }
+
+// llamaTestIn returns the test in a heading such as "tg128 @ d4096 (t/s)", or "".
+func llamaTestIn(heading string) string {
+	heading = strings.TrimSpace(strings.NewReplacer("(", " ", ")", " ").Replace(heading))
+	cut := strings.LastIndexByte(heading, ' ')
+	if u, _ := lookupUnit(heading[cut+1:]); cut > 0 && u.dimension == schema.UnitTokensPerSecond && new(draft).labelLlamaTest(heading[:cut]) {
+		return strings.TrimSpace(heading[:cut])
+	}
+	return ""
+}
+
+func isLlamaTestColumn(heading string) bool { return llamaTestIn(heading) != "" }
+
+// withRowForEachTest turns a column for each of llama-bench's tests back into a row for each.
+func (t *table) withRowForEachTest() *table {
+	var others []int
+	tests := make([]string, len(t.header))
+	long := &table{line: t.line, separator: t.separator, broken: t.broken}
+	for i, heading := range t.header {
+		if tests[i] = llamaTestIn(heading); tests[i] == "" {
+			others, long.header = append(others, i), append(long.header, heading)
+		}
+	}
+	long.header = append(long.header, "test", "t/s")
+	if (len(tests)-len(others))*len(long.header)*len(t.rows) > maxValues {
+		return t
+	}
+	for _, r := range t.rows {
+		var settings []string
+		for _, i := range others {
+			settings = append(settings, r.cells[i])
+		}
+		for i, test := range tests {
+			if test != "" && !isMissing(r.cells[i]) {
+				long.rows = append(long.rows, row{r.line, slices.Concat(settings, []string{test, r.cells[i]})})
+			}
+		}
+	}
+	return long
+}

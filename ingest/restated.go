@@ -1,7 +1,9 @@
 package ingest
 
 import (
+	"cmp"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +15,7 @@ import (
 type telling struct {
 	file   int
 	format string
+	folder string
 	labels schema.Labels
 	repeat *schema.Repeat
 }
@@ -20,25 +23,28 @@ type telling struct {
 // withoutRestated leaves out the repeats that another format tells more fully: counted twice, a
 // run would look free of noise. It returns the pairs of files, the lesser first, in which it found some.
 func withoutRestated(parts []*schema.Results) (kept []*schema.Results, pairs [][2]int) {
-	formats := map[string]string{}
+	contexts := map[string]map[string]string{}
 	distinct := map[string]bool{}
 	for _, part := range parts {
 		for _, run := range part.Runs {
-			formats[run.ID], distinct[run.Context[schema.ContextFormat]] = run.Context[schema.ContextFormat], true
+			contexts[run.ID], distinct[run.Context[schema.ContextFormat]] = run.Context, true
 		}
 	}
-	if len(distinct) < 2 {
+	if len(distinct) < 2 && !distinct[inferencePerf.name] {
 		return parts, nil
 	}
 	var tellings []telling
 	for i, part := range parts {
 		for _, point := range part.Points {
 			for j := range point.Repeats {
-				tellings = append(tellings, telling{i, formats[point.Repeats[j].Run], point.Labels, &point.Repeats[j]})
+				context := contexts[point.Repeats[j].Run]
+				tellings = append(tellings, telling{i, context[schema.ContextFormat], filepath.Dir(context[schema.ContextSource]), point.Labels, &point.Repeats[j]})
 			}
 		}
 	}
-	slices.SortStableFunc(tellings, func(a, b telling) int { return b.fullness() - a.fullness() })
+	slices.SortStableFunc(tellings, func(a, b telling) int {
+		return cmp.Or(b.fullness()-a.fullness(), len(b.repeat.Metrics)-len(a.repeat.Metrics))
+	})
 	restated := map[*schema.Repeat]bool{}
 	byFigure := map[float64][]telling{}
 	for _, t := range tellings {
@@ -59,10 +65,28 @@ func withoutRestated(parts []*schema.Results) (kept []*schema.Results, pairs [][
 			}
 		}
 	}
+	pairs = append(pairs, markPooledStages(tellings, restated)...)
 	for _, part := range parts {
 		kept = append(kept, withoutRepeats(part, restated))
 	}
 	return kept, slices.Compact(pairs)
+}
+
+// markPooledStages marks inference-perf's reports on all stages where the stages' own, beside them, hold all their requests.
+func markPooledStages(tellings []telling, restated map[*schema.Repeat]bool) (pairs [][2]int) {
+	requests, files := map[string]int{}, map[string]int{}
+	for _, t := range tellings {
+		if t.format == inferencePerf.name && t.labels[stageLabel] == "" {
+			requests[t.folder] += t.repeat.Succeeded + t.repeat.Failed
+			files[t.folder] = t.file
+		}
+	}
+	for _, t := range tellings {
+		if staged := requests[t.folder]; t.labels[stageLabel] == allStages && staged >= max(t.repeat.Succeeded+t.repeat.Failed, 1) && !restated[t.repeat] {
+			restated[t.repeat], pairs = true, append(pairs, [2]int{t.file, files[t.folder]})
+		}
+	}
+	return pairs
 }
 
 // fullness ranks by how much of the load is stated, then by precision, then by labels.
@@ -80,9 +104,11 @@ func (t telling) fullness() int {
 // printed is a metric to the two decimals that consoles print.
 func (t telling) printed(metric string) float64 { return math.Round(t.repeat.Metrics[metric] * 100) }
 
-// restates demands that most figures, and at least three, agree as far as they were printed, and that no label differs.
+// restates demands that most figures, and at least three, agree as far as they were printed.
+// No label may differ, unless the figures agree in full precision, as those of two executions never do.
 func (t telling) restates(fuller telling) bool {
-	agreeing, differing := 0, 0
+	const enough = 3
+	agreeing, differing, exact := 0, 0, 0
 	for name, value := range t.repeat.Metrics {
 		other, shared := fuller.repeat.Metrics[name]
 		slack := max(t.repeat.Details[name].Resolution, fuller.repeat.Details[name].Resolution, value*1e-9)
@@ -90,16 +116,19 @@ func (t telling) restates(fuller telling) bool {
 		case !shared || name == schema.ErrorRate:
 		case math.Abs(value-other) <= slack:
 			agreeing++
+			if value > 0 && slack == value*1e-9 {
+				exact++
+			}
 		default:
 			differing++
 		}
 	}
 	for name, value := range t.labels {
-		if other, ok := fuller.labels[name]; ok && name != schema.Block && name != schema.Requests && !schema.Same(name, value, other) {
+		if other, ok := fuller.labels[name]; ok && exact < enough && name != schema.Block && name != schema.Requests && !schema.Same(name, value, other) {
 			return false
 		}
 	}
-	return t.format != fuller.format && agreeing >= 3 && agreeing > differing
+	return t.format != fuller.format && agreeing >= enough && agreeing > differing
 }
 
 func withoutRepeats(part *schema.Results, unwanted map[*schema.Repeat]bool) *schema.Results {

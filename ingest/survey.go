@@ -37,6 +37,10 @@ type survey struct {
 
 func (r *reader) survey(g *group) *survey {
 	s := &survey{byName: map[string]*column{}}
+	mark := markPoint
+	if g.table != nil && g.table.hasDecimalCommas() {
+		mark = markComma
+	}
 	note := func(field *node, unit string) {
 		c := s.byName[string(r.path)]
 		if c == nil && len(s.columns) < maxFields {
@@ -44,7 +48,7 @@ func (r *reader) survey(g *group) *survey {
 			s.byName[c.name], s.columns = c, append(s.columns, c)
 		}
 		if c != nil {
-			c.observe(field, unit)
+			c.observe(field, unit, mark)
 		}
 	}
 	for record := range g.records {
@@ -55,7 +59,7 @@ func (r *reader) survey(g *group) *survey {
 	return s
 }
 
-func (c *column) observe(field *node, unit string) {
+func (c *column) observe(field *node, unit string, mark decimalMark) {
 	if first := field.item(0); field.kind == numbersNode || (first != nil && (first.kind == numberNode || first.kind == nullNode)) {
 		c.isList = true
 	} else if field.kind == listNode {
@@ -76,7 +80,7 @@ func (c *column) observe(field *node, unit string) {
 		c.figures++ // its value has nothing more to show
 		return
 	}
-	f, err := parseFigure(field.text, markPoint)
+	f, err := parseFigure(field.text, mark)
 	if _, known := lookupUnit(f.unit); err != nil || (!known && f.unit != "") {
 		return
 	}

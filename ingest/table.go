@@ -40,6 +40,24 @@ func (t *table) group() *group {
 	}}
 }
 
+func (t *table) lastLine() int32 {
+	if len(t.rows) == 0 {
+		return t.line
+	}
+	return t.rows[len(t.rows)-1].line
+}
+
+// hasDecimalCommas is a first look, before it is known which columns hold figures.
+func (t *table) hasDecimalCommas() bool {
+	const enough = 50
+	return t.separator == ';' && slices.ContainsFunc(t.rows[:min(len(t.rows), enough)], func(r row) bool {
+		return slices.ContainsFunc(r.cells, func(cell string) bool { return isFigure(cell) && markOf(cell) == markComma })
+	})
+}
+
+// noRecords stands for a table that a format has refused.
+func noRecords(t *table) *group { return (&table{line: t.line, header: t.header}).group() }
+
 // A tableFinder keeps a table open across blank lines and a log's chatter, until another begins.
 type tableFinder struct {
 	splitter

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"errors"
+	"math"
 	"regexp"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
 // credentialPattern matches a URL's user and query, and the usual shapes of a key.
@@ -23,7 +25,7 @@ func cleanText(text string, longest int) string {
 		text = credentialPattern().ReplaceAllString(text[:min(len(text), 10*longest)], "$1$2")
 	}
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		text = terminalCodePattern().ReplaceAllString(norm.NFC.String(abridge(text, longest)), "")
+		text = terminalCodePattern().ReplaceAllString(norm.NFC.String(narrow(abridge(text, longest))), "")
 		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	}
 	return strings.Clone(abridge(text, longest))
@@ -47,6 +49,13 @@ var timeLayouts = [...][2]string{
 	{"2006-01-02 15:04", "2006-01-02T15:04"},
 	{time.DateOnly, time.DateOnly},
 	{"2006/01/02", time.DateOnly},
+	{"2006-01-02T15:04:05Z0700", time.RFC3339},
+	{"2.1.2006", time.DateOnly},
+	{"2 Jan 2006", time.DateOnly},
+	{"2-Jan-2006", time.DateOnly},
+	{"2 January 2006", time.DateOnly},
+	{"Jan 2, 2006", time.DateOnly},
+	{"January 2, 2006", time.DateOnly},
 	{time.UnixDate, "2006-01-02T15:04:05"},
 	{time.ANSIC, "2006-01-02T15:04:05"},
 }
@@ -79,4 +88,34 @@ func parseInstant(text string) (float64, error) {
 		return 0, errors.New("is neither a date and time nor a Unix time; if it is an offset, give its unit in a mapping")
 	}
 	return float64(instant.UnixMicro()) / 1000, nil
+}
+
+// plainNumber undoes what a spreadsheet does to a setting: "2,048", "0,95", "1.0E+03". It leaves
+// what may be a list, as "0,1" is beside decimal points and "128,128" is anywhere.
+func plainNumber(text string, mark decimalMark) string {
+	if text == "" || !isDigit(text[0]) || (isPlain(text) && mark != markComma) {
+		return text
+	}
+	digits, rest := cutNumber(text)
+	own := markOf(digits)
+	if rest != "" || strings.Contains(digits, "_") || (strings.ContainsAny(digits, "eE") && !strings.ContainsAny(digits, "+-")) ||
+		(own == markComma && mark != markComma) || (own != markEither && isPlain(text)) {
+		return text
+	}
+	if mark != markComma {
+		mark = markPoint
+	}
+	f, err := parseDigits(digits, mark)
+	if err != nil || (f.value >= 1e5 && math.Mod(f.value, 1024) != 0 && math.Mod(f.value, 1000) != 0) {
+		return text
+	}
+	return formatNumber(f.value)
+}
+
+// narrow turns the full-width letters and digits of an East Asian keyboard into the usual ones.
+func narrow(text string) string {
+	if strings.IndexByte(text, 0xef) < 0 {
+		return text
+	}
+	return width.Fold.String(text)
 }
