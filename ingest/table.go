@@ -50,7 +50,7 @@ func (t *table) lastLine() int32 {
 // hasDecimalCommas is a first look, before it is known which columns hold figures.
 func (t *table) hasDecimalCommas() bool {
 	const enough = 50
-	return t.separator == ';' && slices.ContainsFunc(t.rows[:min(len(t.rows), enough)], func(r row) bool {
+	return t.isDelimited() && t.separator != ',' && slices.ContainsFunc(t.rows[:min(len(t.rows), enough)], func(r row) bool {
 		return slices.ContainsFunc(r.cells, func(cell string) bool { return isFigure(cell) && markOf(cell) == markComma })
 	})
 }
