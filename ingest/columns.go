@@ -181,7 +181,13 @@ func (c *column) isSetting(onTheLeft bool) bool {
 	const longestFraction = len("0.95")
 	switch {
 	case !c.hasNumbers():
-		return onTheLeft || !slices.Contains([]string{"pass", "passed", "fail", "failed", "ok", "✅", "❌", "✓", "✗"}, strings.ToLower(c.sample))
+		// As a label, a verdict would keep a point that got worse from its counterpart.
+		sample := strings.ToLower(c.sample)
+		isVerdict := slices.Contains([]string{"pass", "passed", "fail", "failed", "ok", "✅", "❌", "✓", "✗"}, sample)
+		if c.isNamed("sla", "slo", "pass", "meets sla", "meets slo") {
+			return !isVerdict && !slices.Contains([]string{"true", "false", "yes", "no"}, sample)
+		}
+		return onTheLeft || !isVerdict
 	case looksMeasured(strings.ReplaceAll(strings.ToLower(c.name), "tokens", "")) || c.withUnit > 0:
 		return false
 	}

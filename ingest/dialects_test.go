@@ -68,6 +68,7 @@ constant@3.22,1.5,"[1, 1, 1, 1, 1, 1, 2, 3, 4, 5, 6]","{""profile"": {""type_"":
 		{"settings that are lists", "cards,lengths,blocks,tok/s\n\"0,1\",\"128,128\",\"2,048\",9.5\n", "blocks=2048, cards=0,1, lengths=128,128", metrics{"output_tps": 9.5}},
 		{"full-width text", "model,tok/s\nｔｉｎｙ,９．５\n", "model=tiny", metrics{"output_tps": 9.5}},
 		{"a setting on the right", "users,tok/s,blocks,tokens\n4,50,512,1203\n4,80,1024,1377\n", "blocks=1024, concurrency=4", metrics{"output_tps": 80}},
+		{"a verdict on the left", "users,SLA,tok/s\n4,True,50\n", "concurrency=4", metrics{"output_tps": 50}},
 		{"a count on the right", "users,tok/s,preempted\n4,50,2\n8,80,4\n", "concurrency=8", metrics{"output_tps": 80}},
 		{"a measurement on the left", "users,Vision (ms),tok/s\n4,2622,50\n", "concurrency=4", metrics{"output_tps": 50}},
 		{"JSON in colour", "{\"users\": 4,\n\x1b[1m\"tps\"\x1b[0m: 88}", "concurrency=4", metrics{"output_tps": 88}},
