@@ -2,6 +2,7 @@ package ingest_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -210,5 +211,19 @@ func TestAFileReadsTheSameAfterOthers(t *testing.T) {
 		if diff := cmp.Diff(alone[0][0], file, cmpopts.IgnoreUnexported(ingest.File{})); diff != "" {
 			t.Errorf("%s (-alone +in its folder):\n%s", file.Name, diff)
 		}
+	}
+}
+
+func TestTheRunsOfALiveTestAreNoRepeats(t *testing.T) {
+	const run = `{"tokgate":1,"runs":[{"id":%q,"pairing":{"id":"new"}}],"points":[{"repeats":[{"run":%[1]q,"metrics":{"output_tps":%d}}]}]}`
+	inFolder(t, map[string]string{"test/a.json": fmt.Sprintf(run, "new", 90), "test/b.json": fmt.Sprintf(run, "old", 100)})
+	checkSides(t, ingest.Loader{}, []string{"test"}, []string{"side=candidate [90]", "side=baseline [100]"})
+	checkSides(t, ingest.Loader{}, []string{"test/b.json", "test/a.json"}, []string{" [100]"}, []string{" [90]"})
+}
+
+func TestSeriesRefusesARunWithNoPoint(t *testing.T) {
+	inFolder(t, map[string]string{"run.json": `{"tokgate":1,"runs":[{"id":"r","incomplete":true}],"points":[]}`})
+	if _, err := (&ingest.Loader{}).Series("run.json"); !errors.Is(err, ingest.ErrNoResult) || !strings.HasPrefix(err.Error(), "run.json: ") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -2,10 +2,7 @@ package ingest
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -41,125 +38,6 @@ func (l *Loader) sidesOf(files [][]*File) ([]*schema.Results, error) {
 	return l.refine(sides)
 }
 
-// inputLabel names the path that a point of a series came from.
-const inputLabel = "input"
-
-// Series reads paths into one set of results. Paths that have points with the
-// same labels become separate series, told apart by the label "input".
-func (l *Loader) Series(paths ...string) (*schema.Results, error) {
-	paths = distinctPaths(paths)
-	files, err := l.Files(paths...)
-	if err != nil {
-		return nil, err
-	}
-	paths, files = joinShards(paths, files)
-	parts, err := l.sidesOf(files)
-	if err != nil {
-		return nil, err
-	}
-	if !slices.Contains(l.Ignore, inputLabel) {
-		nameClashingSeries(parts, seriesNames(paths))
-	}
-	merged, _ := schema.Merge(parts...)
-	return merged, nil
-}
-
-// joinShards makes one input of those that hold shards of the same launch, which are whole only together.
-func joinShards(paths []string, files [][]*File) (joinedPaths []string, joined [][]*File) {
-	homes := map[string]int{}
-	for i, path := range paths {
-		home := len(joined)
-		for _, file := range files[i] {
-			for _, run := range file.Results.Runs {
-				if run.Shard == nil {
-					continue
-				}
-				if earlier, known := homes[run.Shard.Group]; known {
-					home = earlier
-				}
-				homes[run.Shard.Group] = home
-			}
-		}
-		if home == len(joined) {
-			joinedPaths, joined = append(joinedPaths, path), append(joined, nil)
-		}
-		joined[home] = append(joined[home], files[i]...)
-	}
-	return joinedPaths, joined
-}
-
-func distinctPaths(paths []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		repeated := seen[filepath.Clean(path)]
-		seen[filepath.Clean(path)] = true
-		return repeated
-	})
-}
-
-func nameClashingSeries(parts []*schema.Results, names []string) {
-	owners := map[string]int{}
-	clashes := make([]bool, len(parts))
-	for i, part := range parts {
-		for _, point := range part.Points {
-			key := point.Labels.Key()
-			if owner, taken := owners[key]; taken && owner != i {
-				clashes[owner], clashes[i] = true, true
-			}
-			owners[key] = i
-		}
-	}
-	for i, part := range parts {
-		for j := 0; clashes[i] && j < len(part.Points); j++ {
-			part.Points[j].Labels = part.Points[j].Labels.Without()
-			part.Points[j].Labels[inputLabel] = names[i]
-		}
-	}
-}
-
-// seriesNames names each path by the last of its parts that the paths do not all share.
-func seriesNames(paths []string) []string {
-	names := make([]string, len(paths))
-	places := make([]string, len(paths))
-	for i, path := range paths {
-		if places[i], _ = filepath.Abs(path); path == "-" {
-			places[i] = "standard input"
-		}
-	}
-	for range maxDepth {
-		for i, place := range places {
-			names[i], places[i] = withoutExtensions(filepath.Base(place)), filepath.Dir(place)
-		}
-		if slices.ContainsFunc(names, func(name string) bool { return name != names[0] }) || len(slices.Compact(slices.Clone(places))) == 1 {
-			break
-		}
-	}
-	uses := map[string]int{}
-	for _, name := range names {
-		uses[schema.Fold(name)]++
-	}
-	seen := map[string]int{}
-	for i, name := range names {
-		if uses[schema.Fold(name)] > 1 {
-			names[i] = filepath.Base(places[i]) + " " + name
-		}
-		key := schema.Fold(names[i])
-		if seen[key]++; seen[key] > 1 {
-			names[i] += " (" + strconv.Itoa(seen[key]) + ")"
-		}
-	}
-	return names
-}
-
-func withoutExtensions(name string) string {
-	for _, extension := range []string{".gz", ".zst", ".json", ".jsonl", ".csv", ".tsv", ".txt", ".log", ".md"} {
-		if short := strings.TrimSuffix(name, extension); short != "" {
-			name = short
-		}
-	}
-	return name
-}
-
 // pool makes one side of several files.
 func (l *Loader) pool(files []*File) (*schema.Results, error) {
 	parts := make([]*schema.Results, len(files))
@@ -176,6 +54,7 @@ func (l *Loader) pool(files []*File) (*schema.Results, error) {
 			}
 		}
 	}
+	labelLiveSides(parts)
 	parts, pairs := withoutRestated(parts)
 	for _, pair := range pairs {
 		notices = append(notices, fmt.Sprintf("%s restates a run that %s has too; it counts once", files[pair[0]].Name, files[pair[1]].Name))
@@ -186,6 +65,31 @@ func (l *Loader) pool(files []*File) (*schema.Results, error) {
 	}
 	l.notifySome(slices.Compact(notices), fewNotices)
 	return schema.MergeShards(side)
+}
+
+// labelLiveSides keeps the two runs of a live A/B test from being taken for repeats, as in the folder that it wrote.
+func labelLiveSides(parts []*schema.Results) {
+	tests := map[string][2][]*schema.Results{}
+	for _, part := range parts {
+		if len(part.Runs) == 1 && part.Runs[0].Pairing != nil {
+			run, role := part.Runs[0], 0
+			if run.ID == run.Pairing.ID {
+				role = 1
+			}
+			sides := tests[run.Pairing.ID]
+			sides[role] = append(sides[role], part)
+			tests[run.Pairing.ID] = sides
+		}
+	}
+	for _, sides := range tests {
+		for role, name := range []string{"baseline", "candidate"} {
+			for _, part := range sides[role] {
+				for i := 0; len(sides[1-role]) > 0 && i < len(part.Points); i++ {
+					setLabel(&part.Points[i], schema.Side, name)
+				}
+			}
+		}
+	}
 }
 
 // refine filters, and drops the ignored labels.
