@@ -208,8 +208,9 @@ func (j *jsonReader) keep(nodes []node) []node {
 	if len(room)+len(nodes) > cap(room) {
 		room = make([]node, 0, max(len(nodes), min(2*cap(room), largestBlock)))
 	}
-	*j.room = append(room, nodes...)
-	return slices.Clip((*j.room)[len(room):])
+	room = append(room, nodes...)
+	*j.room = room
+	return slices.Clip(room[len(room)-len(nodes):])
 }
 
 func (j *jsonReader) explain(err error) error {
