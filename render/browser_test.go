@@ -2,14 +2,13 @@ package render_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	cdplog "github.com/chromedp/cdproto/log"
@@ -32,16 +31,12 @@ func newBrowser(t *testing.T) context.Context {
 	if err != nil || testing.Short() {
 		t.Skip("needs chromium on PATH, and no -short")
 	}
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun}
-	for flag := range strings.FieldsSeq("disable-quic disable-background-networking disable-component-update disable-sync disable-dev-shm-usage") {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
-	t.Cleanup(stop)
-	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
+	// The defaults keep a tab from being throttled or called hung. There is no deadline but the test run's own.
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true),
+		// On a busy machine a key may be pressed before the first frame is drawn.
+		chromedp.Flag("allow-pre-commit-input", true))
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewContext(ctx)
 	t.Cleanup(stop)
@@ -78,7 +73,13 @@ func openTab(browser context.Context, t *testing.T, url string, width int64, scr
 			t.Errorf("the browser reports %q", troubles)
 		}
 	})
-	if _, err := chromedp.Call(ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !scripts}); err != nil {
+	_, scriptErr := chromedp.Call(ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !scripts})
+	// The last tab may still be closing, and a change of focus would put a chart's tip away.
+	_, focusErr := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	_, themeErr := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "light"}},
+	})
+	if err := errors.Join(scriptErr, focusErr, themeErr); err != nil {
 		t.Fatal(err)
 	}
 	page := tab{t, ctx}
@@ -110,15 +111,20 @@ func (t tab) press(selector, key string) {
 	t.do(chromedp.KeyEvent(key))
 }
 
+func pageURL(t *testing.T, document *render.Document) string {
+	dir := t.TempDir()
+	if err := document.WriteFolder(dir); err != nil {
+		t.Fatal(err)
+	}
+	return "file:///" + strings.TrimPrefix(filepath.ToSlash(dir), "/") + "/index.html"
+}
+
 func TestPageInChromium(t *testing.T) {
-	browser, dir := newBrowser(t), t.TempDir()
+	browser := newBrowser(t)
 	const script, marked = "<script>alert(1)</script>", "a|b* 通义"
 	results := sweeps([]string{script, marked}, []string{"128", "4096"}, append(numbered("engine ", 4), strings.Repeat("long", 30)))
 	options := render.ReportOptions{Title: script, Brand: render.Brand{Accent: "#0b7285"}, Intro: "![rack](http://localhost:9/rack.png)"}
-	if err := newReport(t, results, options).Document().WriteFolder(dir); err != nil {
-		t.Fatal(err)
-	}
-	url := "file:///" + strings.TrimPrefix(filepath.ToSlash(dir), "/") + "/index.html"
+	url := pageURL(t, newReport(t, results, options).Document())
 	const titles = `shown("#charts figcaption b").map((b) => b.textContent).join(";")`
 
 	t.Run("labels stay text", func(t *testing.T) {
@@ -167,6 +173,17 @@ func TestPageInChromium(t *testing.T) {
 		page := openTab(browser, t, url, 1280, true)
 		page.press("nav button", kb.Enter)
 		page.expect(`getComputedStyle(document.body).backgroundColor`, "rgb(14, 18, 24)")
+	})
+	t.Run("a verdict needs no sideways scrolling", func(t *testing.T) {
+		url := pageURL(t, render.Comparison(commentResult(t, 4, strings.Repeat("long", 30))))
+		for _, width := range []int64{375, 700, 1280} {
+			page := openTab(browser, t, url, width, false)
+			page.expect(`[...shown("tbody tr")[0].cells].slice(0, 2).filter((cell) => cell.getBoundingClientRect().right < innerWidth)
+				.map((cell) => cell.textContent)`, "regression,−40.0%")
+			if width == 375 {
+				page.expect(`shown(".table").every((table) => table.scrollWidth <= table.clientWidth)`, "true")
+			}
+		}
 	})
 	for _, scripts := range []bool{true, false} {
 		t.Run(fmt.Sprint("phone with scripts ", scripts), func(t *testing.T) {

@@ -184,28 +184,24 @@ func (v *comparisonView) waivers() Table {
 }
 
 func (v *comparisonView) method() []Block {
-	test := "Each row compares the geometric means of the two sides' repeats by a t-test on logarithms, " +
-		"with Holm's correction for the number of rows. Noise is measured from repeats, taken from history, " +
-		"or assumed where each side ran once."
+	test := "Each row compares the geometric means of the two sides' repeats by a t-test on logarithms. " +
+		"Noise is measured from repeats, taken from history, or assumed where each side ran once."
+	verdict := "A row is a regression when it is worse by more than the threshold and noise cannot explain it, allowing for the " +
+		"number of rows; if noise can, it is inconclusive. An ok row is no worse than the threshold, which does not rule a regression out."
 	if v.Paired {
 		test = "The two servers were measured in turns. Each row tests the differences within rounds by a sequential t-test, " +
-			"which allows for a look after every round and for the number of rows."
+			"which allows for a look after every round."
 	}
-	var definitions Facts
-	measured := map[string]bool{}
+	if v.Study {
+		verdict = "A row is faster or slower when its change is beyond the threshold and its bounds exclude zero. " +
+			"A study does not allow for the number of rows, so among many a few may be so by chance."
+	}
+	metrics := map[string]bool{}
 	for _, row := range v.rows {
-		family, _ := schema.SplitMetric(row.Metric)
-		measured[family] = true
-	}
-	for _, family := range schema.Families() {
-		if measured[family.Family] {
-			definitions = append(definitions, Fact{family.Title, family.Definition})
-		}
+		metrics[row.Metric] = true
 	}
 	return []Block{
-		Paragraph(test + " A change is candidate / baseline − 1, and its 95% bounds hold for that row alone. " +
-			"A row is a regression when it is worse by more than the threshold and noise cannot explain it; " +
-			"ok does not rule a regression out."),
-		definitions,
+		List{test, "A change is candidate / baseline − 1, and its 95% bounds hold for that row alone.", verdict},
+		definitions(slices.SortedFunc(maps.Keys(metrics), schema.CompareMetrics)),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/tokgate/tokgate/analyze"
@@ -19,11 +20,14 @@ func (v *comparisonView) forests() []Block {
 	byMetric, gated := map[string][]*compare.Row{}, map[string]bool{}
 	for _, row := range v.rows {
 		if row.Change != nil {
-			byMetric[row.Metric] = append(byMetric[row.Metric], row)
 			gated[row.Metric] = gated[row.Metric] || row.Gated
 		}
+		// A failure with no change to plot still gets its line, or the picture would look like a pass.
+		if row.Change != nil || (row.Fails && row.Limit == "") {
+			byMetric[row.Metric] = append(byMetric[row.Metric], row)
+		}
 	}
-	metrics := slices.SortedFunc(maps.Keys(byMetric), schema.CompareMetrics)
+	metrics := slices.SortedFunc(maps.Keys(gated), schema.CompareMetrics)
 	main := mainStatistics(slices.Clone(metrics))
 	noneGated := !slices.Contains(slices.Collect(maps.Values(gated)), true)
 	var panel Panel
@@ -49,22 +53,30 @@ func (v *comparisonView) forest(metric string, rows []*compare.Row) chart.Forest
 	if described.Better == schema.Lower {
 		forest.X.Title = "Change (lower is better)"
 	}
+	if slices.ContainsFunc(rows, func(row *compare.Row) bool { return row.Noise == compare.Assumed }) {
+		forest.Subtitle += " Where each side ran once, noise is assumed."
+	}
 	if len(rows) > mostForestRows {
 		forest.Subtitle += fmt.Sprintf(" The %d worst of %s.", mostForestRows, schema.Count(len(rows), "row"))
-		rows = slices.SortedStableFunc(slices.Values(rows), func(a, b *compare.Row) int { return cmp.Compare(rowGain(a), rowGain(b)) })[:mostForestRows]
+		rows = slices.SortedStableFunc(slices.Values(rows), func(a, b *compare.Row) int {
+			return cmp.Or(failuresFirst(a, b), cmp.Compare(rowGain(a), rowGain(b)))
+		})[:mostForestRows]
 	}
 	var thresholds []float64
 	for _, row := range rows {
 		verdict := v.verdictCell(row)
-		line := chart.Row{Label: v.place(row), Value: 100 * *row.Change, Tone: verdict.Tone, Text: schema.FormatChange(*row.Change)}
+		line := chart.Row{Label: v.place(row), Value: math.NaN(), Tone: verdict.Tone}
+		if row.Change != nil {
+			line.Value, line.Text = 100**row.Change, schema.FormatChange(*row.Change)
+		}
 		if row.Low != nil && row.High != nil {
 			line.Bounds = &chart.Bounds{Low: 100 * *row.Low, High: 100 * *row.High}
 		}
 		if verdict.Tone != Plain {
-			line.Text += " " + verdict.Text
+			line.Text = joinNonEmpty(" ", line.Text, verdict.Text)
 		}
 		forest.Rows = append(forest.Rows, line)
-		if row.Points == 0 && !slices.Contains(thresholds, row.Threshold) {
+		if row.Points == 0 && row.Change != nil && !slices.Contains(thresholds, row.Threshold) {
 			thresholds = append(thresholds, row.Threshold)
 		}
 	}
@@ -107,11 +119,8 @@ func (v *comparisonView) place(row *compare.Row) string {
 	if len(row.Against) > 0 {
 		place += " against " + row.Against.Describe()
 	}
-	switch {
-	case row.Points > 0 && place == "":
-		return "all " + schema.Count(row.Points, "point")
-	case row.Points > 0:
-		return place + ", all " + schema.Count(row.Points, "point")
+	if row.Points > 0 {
+		return joinNonEmpty(", ", place, "over "+schema.Count(row.Points, "point"))
 	}
 	return cmp.Or(place, row.Labels.Only(schema.IsLoad).Describe(), "the one point")
 }

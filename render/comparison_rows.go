@@ -32,6 +32,10 @@ func urgency(row *compare.Row) int {
 	return remarkable
 }
 
+func failuresFirst(a, b *compare.Row) int {
+	return max(urgency(b), doubtful) - max(urgency(a), doubtful)
+}
+
 // mattering returns the rows that a reader must see, most urgent first. A study and a
 // small gate show all that are gated; a gate with nothing to remark, its overall rows.
 func (v *comparisonView) mattering() []*compare.Row {
@@ -112,7 +116,11 @@ func (v *comparisonView) ungated() Section {
 			worst, told[family] = append(worst, row), true
 		}
 	}
-	return Section{Title: "Worse, but not gated", Blocks: v.firstRows(append(worst, rest...), min(len(worst), mostUngatedRows))}
+	most := mostUngatedRows
+	if len(rows) > most {
+		most = min(len(worst), most)
+	}
+	return Section{Title: "Worse, but not gated", Blocks: v.firstRows(append(worst, rest...), most)}
 }
 
 // gatedFirstIfMany puts first the rows that a table too long for a page must keep.

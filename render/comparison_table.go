@@ -13,7 +13,7 @@ import (
 
 // table shows rows under the columns in which any of them has something to say.
 func (v *comparisonView) table(rows []*compare.Row) Table {
-	var table Table
+	table := Table{answers: []string{"verdict", "change", "95% bounds"}}
 	for _, name := range v.columns {
 		table.Columns = append(table.Columns, labelTitle(name))
 	}

@@ -107,7 +107,11 @@ func (v *comparisonView) troubles(total int) []string {
 	if points, _ := pointsWhere(v.Rows, counts(compare.Incomparable)); points > 0 {
 		clauses = append(clauses, "the sides cannot be compared at "+ofPoints(points, total))
 	}
-	if points, titles := pointsWhere(slices.Concat(v.Rows, v.Limits), counts(compare.Missing)); points > 0 {
+	var missing []compare.Row
+	for _, row := range v.selectRows(counts(compare.Missing)) {
+		missing = append(missing, *row)
+	}
+	if points, titles := pointsWhere(missing, counts(compare.Missing)); points > 0 {
 		clauses = append(clauses, fmt.Sprintf("the candidate lacks %s at %s", titles, schema.Count(points, "point")))
 	}
 	if points, titles := pointsWhere(v.Limits, counts(compare.OverLimit)); points > 0 {
@@ -166,6 +170,9 @@ func (v *comparisonView) remainder(shown []*compare.Row) string {
 			sentences = append(sentences, fmt.Sprintf("If the %s rows are expected, --allow %[1]s accepts them.", gap))
 		}
 	}
+	if !v.Study && !v.Paired && slices.ContainsFunc(shown, clearAlone) {
+		sentences = append(sentences, "Bounds that exclude zero can still be inconclusive: among many rows, a few do so by chance.")
+	}
 	if kept, _ := pointsWhere(v.Limits, func(*compare.Row) bool { return true }); kept > 0 &&
 		!slices.ContainsFunc(v.Limits, func(row compare.Row) bool { return row.Verdict != compare.OK }) {
 		sentences = append(sentences, "The limits hold at "+schema.Count(kept, "point")+".")
@@ -178,6 +185,15 @@ func (v *comparisonView) remainder(shown []*compare.Row) string {
 		sentences = append(sentences, sensitivitySentence(s, min(v.Baseline.Repeats, v.Candidates[0].Repeats)))
 	}
 	return strings.Join(sentences, " ")
+}
+
+// clearAlone reports whether a row is inconclusive only for being one of many.
+func clearAlone(row *compare.Row) bool {
+	return row.Verdict == compare.Inconclusive && row.Reason == "" && excludesZero(row)
+}
+
+func excludesZero(row *compare.Row) bool {
+	return row.Low != nil && row.High != nil && *row.Low**row.High > 0
 }
 
 func sensitivitySentence(s *compare.Sensitivity, repeats int) string {
@@ -262,7 +278,7 @@ func (v *comparisonView) verdictCell(row *compare.Row) Cell {
 		}
 		if row.Verdict == compare.OK || row.Verdict == compare.Inconclusive {
 			word, tone = "no clear difference", Plain
-			if row.Low != nil && *row.Low**row.High > 0 && math.Abs(*row.Change) <= row.Threshold {
+			if excludesZero(row) && math.Abs(*row.Change) <= row.Threshold {
 				word = "within " + schema.FormatPercent(row.Threshold)
 			}
 		} else if words[row.Verdict] != "" {

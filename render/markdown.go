@@ -148,6 +148,7 @@ func markdownFinding(finding schema.Finding) string {
 }
 
 func markdownTable(table Table) string {
+	table, _ = table.answersFirst()
 	var out strings.Builder
 	for _, title := range table.Columns {
 		out.WriteString("| " + inline(title) + " ")

@@ -82,6 +82,14 @@ type pageData struct {
 	Downloads []download
 }
 
+// Kicker names the page above its headline, unless that does so itself.
+func (p pageData) Kicker() string {
+	if strings.HasPrefix(p.Headline, p.Name) {
+		return ""
+	}
+	return p.Name
+}
+
 type pageSection struct {
 	Anchor, Title string
 	Body          template.HTML

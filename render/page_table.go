@@ -7,18 +7,33 @@ import (
 	"unicode/utf8"
 )
 
+// longestUnwrapped is the bytes of a cell that stays on one line.
+const longestUnwrapped = 14
+
 // pageTable writes its rows by hand: through a template, they would take most of a large report's time.
 func pageTable(table Table) template.HTML {
+	table, answers := table.answersFirst()
 	var out strings.Builder
+	if out.WriteString("<table"); answers > 0 {
+		out.WriteString(` class="verdicts"`)
+	}
 	columns := make([]pageColumn, len(table.Columns))
-	out.WriteString("<thead><tr>")
+	out.WriteString("><thead><tr>")
 	for i, numeric := range table.numericColumns() {
 		columns[i] = pageColumn{numeric: numeric, places: table.aligner(i)}
+		if 0 < answers && answers <= i {
+			columns[i].naming = ` data-title="` + template.HTMLEscapeString(table.Columns[i]) + `"`
+		}
+		longest := 0
 		for _, row := range table.Rows {
 			columns[i].asideWidth = max(columns[i].asideWidth, utf8.RuneCountInString(row[i].Aside))
+			longest = max(longest, len(row[i].Text))
 		}
 		if out.WriteString(`<th scope="col"`); numeric {
 			out.WriteString(` class="number"`)
+		} else if longest > longestUnwrapped {
+			// Room for two lines of a name, or a few of a sentence.
+			out.WriteString(` style="min-width:` + strconv.Itoa(min(longest/2+4, 20)) + `ch"`)
 		}
 		out.WriteString(">" + template.HTMLEscapeString(table.Columns[i]))
 	}
@@ -29,6 +44,7 @@ func pageTable(table Table) template.HTML {
 			columns[i].write(&out, cell)
 		}
 	}
+	out.WriteString("</table>")
 	return template.HTML(out.String())
 }
 
@@ -36,20 +52,23 @@ type pageColumn struct {
 	numeric    bool
 	places     func(Cell) int
 	asideWidth int
+	// naming is the attribute by which a phone, which shows a row of verdicts as a card, names the cell.
+	naming string
 }
 
 func (c pageColumn) write(out *strings.Builder, cell Cell) {
-	const longest = 48 // bytes of a cell that does not wrap
-	switch {
+	switch out.WriteString("<td"); {
 	case cell.numeric:
-		out.WriteString(`<td data-value="` + strconv.FormatFloat(cell.value, 'g', 8, 64) + `">`)
+		out.WriteString(` data-value="` + strconv.FormatFloat(cell.value, 'g', 8, 64) + `"`)
 	case c.numeric:
-		out.WriteString(`<td data-value>`)
-	case len(cell.Text) > longest:
-		out.WriteString(`<td class="long">`)
-	default:
-		out.WriteString("<td>")
+		out.WriteString(` data-value`)
+	case len(cell.Text) > longestUnwrapped:
+		out.WriteString(` class="long"`)
 	}
+	if cell.Text != "" {
+		out.WriteString(c.naming)
+	}
+	out.WriteString(">")
 	if text := template.HTMLEscapeString(cell.Text); cell.Tone == Plain {
 		out.WriteString(text)
 	} else {

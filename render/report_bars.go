@@ -17,15 +17,15 @@ func (v *setView) barChart(title, metric string, curves []analyze.Curve) chart.S
 		return nil
 	}
 	u, labels := unitFor(metric, most), labelsOf(curves, func(c analyze.Curve) schema.Labels { return c.Steps[0].Point.Labels })
-	c, names, whiskers := chart.Bars{Title: title, X: chart.Axis{Title: u.inWords()}}, legendLabels(labels), ""
+	c, names := chart.Bars{Title: title, X: chart.Axis{Title: u.inWords()}}, legendLabels(labels)
+	var bounds []*chart.Bounds
 	for i, curve := range curves {
 		if estimate, ok := analyze.Mean(curve.Steps[0].Point, metric); ok {
-			if c.Rows = append(c.Rows, v.bar(cmp.Or(describeBy(labels[i], names), describeLoad(v.Axis, curve.Steps[0].Load)), u, estimate)); estimate.Low != nil {
-				whiskers = "With 95% bounds."
-			}
+			row := v.bar(cmp.Or(describeBy(labels[i], names), describeLoad(v.Axis, curve.Steps[0].Load)), u, estimate)
+			c.Rows, bounds = append(c.Rows, row), append(bounds, row.Bounds)
 		}
 	}
-	c.Subtitle = joinNonEmpty(" ", direction(metric), whiskers, departure(curves, metric))
+	c.Subtitle = joinNonEmpty(" ", direction(metric), boundsNote(bounds), departure(curves, metric))
 	return c
 }
 

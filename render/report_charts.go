@@ -51,6 +51,10 @@ func (v *setView) charts() []Block {
 				panel.Charts = append(panel.Charts, Chart{Spec: spec, Metric: schema.Title(metric), Extra: i >= len(keys)})
 			}
 		}
+		// One bar or dot says no more than its figure, so it is drawn only for want of anything else.
+		if slices.ContainsFunc(panel.Charts, func(c Chart) bool { return !c.Extra && !showsOneValue(c) }) {
+			panel.Charts = slices.DeleteFunc(panel.Charts, showsOneValue)
+		}
 		if panel.Charts != nil {
 			gallery = append(gallery, panel)
 		}
@@ -60,6 +64,19 @@ func (v *setView) charts() []Block {
 	}
 	return []Block{gallery, chartNote(fmt.Sprintf("Only the first %d of %s are charted. The JSON has them all.",
 		len(shown), schema.Count(len(groups), "group")))}
+}
+
+func showsOneValue(c Chart) bool {
+	values := 0
+	switch spec := c.Spec.(type) {
+	case chart.Bars:
+		values = len(spec.Rows)
+	case chart.Lines:
+		for _, series := range spec.Series {
+			values += len(series.Points)
+		}
+	}
+	return values == 1
 }
 
 // chartMetrics adds to the key metrics first the main statistics of every family, and then the rest.
@@ -113,7 +130,8 @@ func (v *setView) loadChart(title, metric string, curves []analyze.Curve) chart.
 	described, _ := schema.Lookup(metric)
 	c := chart.Lines{Title: title, X: v.loadAxis(curves),
 		Y: chart.Axis{Title: u.inWords(), FromZero: true, Log: described.Unit == schema.UnitMilliseconds && least > 0 && most > 40*least}}
-	names, bands, rings := legendLabels(labels), "", ""
+	names, rings := legendLabels(labels), ""
+	var bounds []*chart.Bounds
 	for _, curve := range curves {
 		series := chart.Series{Name: describeBy(curve.Labels, names)}
 		if side := curve.Labels[schema.Side]; side != "" && len(curves) > 2 {
@@ -122,16 +140,15 @@ func (v *setView) loadChart(title, metric string, curves []analyze.Curve) chart.
 				series.Style = chart.Dashed
 			}
 		}
-		saturation := v.saturation(curve)
-		for _, step := range curve.Steps {
+		saturation, facing := v.saturation(curve), facingLoads(curve, curves)
+		for i, step := range curve.Steps {
 			if estimate, ok := analyze.Mean(step.Point, metric); ok {
 				point := v.chartPoint(step.Load, u, estimate, describeLoad(v.Axis, step.Load))
 				if point.Ringed = metric == curve.Throughput && step.Load == saturation; point.Ringed {
 					rings = "A ring marks saturation."
 				}
-				if series.Points = append(series.Points, point); point.Bounds != nil {
-					bands = "With 95% bounds."
-				}
+				point.Detached = i > 0 && slices.ContainsFunc(facing, func(load float64) bool { return curve.Steps[i-1].Load < load && load < step.Load })
+				series.Points, bounds = append(series.Points, point), append(bounds, point.Bounds)
 			}
 		}
 		c.Series = append(c.Series, series)
@@ -141,8 +158,37 @@ func (v *setView) loadChart(title, metric string, curves []analyze.Curve) chart.
 			c.Limits = append(c.Limits, chart.Rule{Value: u.factor * limit.Value, Label: "limit " + schema.FormatValue(metric, limit.Value), Tone: Bad})
 		}
 	}
-	c.Subtitle = joinNonEmpty(" ", direction(metric), bands, rings, departure(curves, metric))
+	c.Subtitle = joinNonEmpty(" ", direction(metric), boundsNote(bounds), rings, departure(curves, metric))
 	return c
+}
+
+// facingLoads are those of a curve's counterpart in a comparison. A line across one that it lacks would look like a change.
+func facingLoads(curve analyze.Curve, curves []analyze.Curve) []float64 {
+	if curve.Labels[schema.Side] == "" {
+		return nil
+	}
+	var loads []float64
+	own := curve.Labels.Without(schema.Side).Key()
+	for _, other := range curves {
+		if other.Labels[schema.Side] != curve.Labels[schema.Side] && other.Labels.Without(schema.Side).Key() == own {
+			for _, step := range other.Steps {
+				loads = append(loads, step.Load)
+			}
+		}
+	}
+	return loads
+}
+
+// boundsNote keeps a value that has no bounds from passing for one whose bounds are too tight to see.
+func boundsNote(bounds []*chart.Bounds) string {
+	switch known := len(slices.DeleteFunc(slices.Clone(bounds), func(b *chart.Bounds) bool { return b == nil })); known {
+	case 0:
+		return ""
+	case len(bounds):
+		return "With 95% bounds."
+	default:
+		return "With 95% bounds at " + ofPoints(known, len(bounds)) + "."
+	}
 }
 
 // departure warns in a chart of a metric that some of its curves define in their own way.

@@ -117,7 +117,7 @@ func (v *setView) scalingCharts(contrasts []analyze.Contrast, by string) Gallery
 	names, noun, u := legendLabels(labels), labelTitle(by), unitFor(metric, 0)
 	x, subtitle := chart.Axis{Title: capitalized(noun)}, v.place(schema.Shared(labels...))
 	amounts := chart.Lines{Title: capitalized(schema.Title(metric)) + " by " + noun, Subtitle: subtitle, X: x, Y: chart.Axis{Title: u.inWords(), FromZero: true}}
-	shares := chart.Lines{Title: "Efficiency by " + noun, Subtitle: joinNonEmpty("; ", subtitle, "each line against its own first point"), X: x, Y: chart.Axis{Title: "Share of linear scaling", Suffix: "%"},
+	shares := chart.Lines{Title: "Efficiency by " + noun, Subtitle: joinNonEmpty("; ", subtitle, "each line against its own first point"), X: x, Y: chart.Axis{Title: "Share of linear scaling", Suffix: "%", FromZero: true},
 		Limits: []chart.Rule{{Value: 100}}}
 	for _, contrast := range contrasts {
 		amount := chart.Series{Name: describeBy(contrast.Labels, names)}

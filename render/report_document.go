@@ -151,14 +151,19 @@ func (v *setView) asOneSection() []Block {
 	return append(blocks, folds...)
 }
 
-func (r *Report) method() Section {
-	definitions, last := Table{Columns: []string{"metric", "definition"}}, ""
-	for _, name := range r.published.Metrics() {
+// definitions has a row for each family among some sorted metrics.
+func definitions(metrics []string) Table {
+	table, last := Table{Columns: []string{"metric", "definition"}}, ""
+	for _, name := range metrics {
 		family, _ := schema.SplitMetric(name)
 		if metric, known := schema.Lookup(family); known && family != last {
-			definitions.Rows, last = append(definitions.Rows, []Cell{Text(metric.Title), Text(metric.Definition)}), family
+			table.Rows, last = append(table.Rows, []Cell{Text(metric.Title), Text(metric.Definition)}), family
 		}
 	}
+	return table
+}
+
+func (r *Report) method() Section {
 	return Section{Title: "Method", Appendix: true, Blocks: []Block{
 		List{
 			"A point is one configuration under one load, and a repeat is one execution of it. A figure is the mean over a point's " +
@@ -168,6 +173,6 @@ func (r *Report) method() Section {
 			"Users are requests in flight at once. A length after ~ was measured rather than stated. A blank was not measured.",
 			"Findings come from rules that are applied to every report. An author can answer one, but cannot remove it.",
 		},
-		definitions,
+		definitions(r.published.Metrics()),
 	}}
 }

@@ -18,11 +18,19 @@ func (v *setView) figures() Figures {
 	}
 	figures = append(figures, v.capacityFigure(), v.costFigure())
 	if pace := v.typical(schema.DecodeTPS, schema.TPOT, schema.ITL); !slices.Contains(v.throughputs(), pace) {
-		figures = append(figures, v.bestFigure(pace))
+		figures = append(figures, v.telling(pace))
 	}
-	figures = append(figures, v.bestFigure(v.typical(schema.TTFT)), v.agreementFigure(), v.scalingFigure(), v.bestFigure(v.typical(schema.E2E)))
+	figures = append(figures, v.telling(v.typical(schema.TTFT)), v.agreementFigure(), v.scalingFigure(), v.telling(v.typical(schema.E2E)))
 	figures = slices.DeleteFunc(figures, func(figure Figure) bool { return figure.Value == "" })
 	return figures[:min(len(figures), 4)]
+}
+
+// telling is bestFigure, unless most points lack the metric, or it is one request's extreme: "lowest max latency".
+func (v *setView) telling(metric string) Figure {
+	if _, statistic := schema.SplitMetric(metric); len(v.Points) > 1 && (statistic == "min" || statistic == "max" || 2*v.having(metric) < len(v.Points)) {
+		return Figure{}
+	}
+	return v.bestFigure(metric)
 }
 
 func (v *setView) bestFigure(metric string) Figure {

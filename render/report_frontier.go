@@ -58,7 +58,7 @@ func (v *setView) frontierTable(frontiers []analyze.Frontier) []Block {
 			return optionalCell(&optimal[i].Throughput, v.number)
 		})
 	}
-	return fitted(t.Table)
+	return t.explained("The points on the frontier:")
 }
 
 func (v *setView) frontierChart(frontier analyze.Frontier) chart.Lines {

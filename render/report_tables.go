@@ -146,7 +146,12 @@ func (v *setView) measurements() []Block {
 	keys := v.keyMetrics()
 	t := v.pointTable(v.Points, v.naming, keys)
 	t.add("failed", func(i int) Cell { return failuresCell(&v.Points[i]) })
-	t.add("repeats", func(i int) Cell { return countCell(executionsOf(&v.Points[i])) })
+	if lengths := v.unstatedOutputLengths(); lengths != nil {
+		t.add("tokens out a request", func(i int) Cell { return optionalCell(lengths[i], schema.FormatNumber) })
+	}
+	if slices.ContainsFunc(v.Points, func(p schema.Point) bool { return executionsOf(&p) != executionsOf(&v.Points[0]) }) {
+		t.add("repeats", func(i int) Cell { return countCell(executionsOf(&v.Points[i])) })
+	}
 	blocks := fitted(t.Table)
 	if len(v.metrics) > len(keys) {
 		names := varyingLabels(labelsOf(v.Points, func(p schema.Point) schema.Labels { return p.Labels }))
@@ -155,6 +160,26 @@ func (v *setView) measurements() []Block {
 		blocks = append(blocks, Fold{"All " + schema.Count(len(v.metrics), "metric"), fitted(all)})
 	}
 	return blocks
+}
+
+// unstatedOutputLengths returns each point's mean length, if no label gives it and they are not all the same work.
+func (v *setView) unstatedOutputLengths() []*float64 {
+	lengths, least, most := make([]*float64, len(v.Points)), math.Inf(1), 0.0
+	for i, point := range v.Points {
+		sum, known := 0.0, 0.0
+		for r := range point.Repeats {
+			if length := point.Repeats[r].MeanOutputTokens(); length > 0 {
+				sum, known = sum+length, known+1
+			}
+		}
+		if mean := sum / known; known > 0 && point.Labels[schema.OutputTokens] == "" {
+			lengths[i], least, most = &mean, min(least, mean), max(most, mean)
+		}
+	}
+	if schema.SameWork(least, most) {
+		return nil
+	}
+	return lengths
 }
 
 func failuresCell(point *schema.Point) Cell {

@@ -1,6 +1,9 @@
 package render
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A Table has a cell for each column in each row. A column that has a Number is set flush right.
 type Table struct {
@@ -10,6 +13,8 @@ type Table struct {
 	Brief int
 	// mixed says that the rows hold unlike quantities, whose points there is no sense in lining up.
 	mixed bool
+	// answers are the titles of the columns that a reader came for, the first of them a verdict.
+	answers []string
 }
 
 // A Cell is made by Text, Number or Verdict.
@@ -47,6 +52,42 @@ func (t Table) brief() (shown, folded Table) {
 	shown, folded = t, t
 	shown.Rows, folded.Rows = t.Rows[:t.Brief], t.Rows[t.Brief:]
 	return shown, folded
+}
+
+// answersFirst is for the views that cut a wide table off at the right. It also counts the columns that it moved.
+func (t Table) answersFirst() (Table, int) {
+	var order []int
+	for _, title := range t.answers {
+		// From the right, since a label may have the same name.
+		for i, own := range slices.Backward(t.Columns) {
+			if own == title {
+				order = append(order, i)
+				break
+			}
+		}
+	}
+	moved := len(order)
+	if moved == 0 {
+		return t, 0
+	}
+	for i := range t.Columns {
+		if !slices.Contains(order, i) {
+			order = append(order, i)
+		}
+	}
+	t.Columns, t.Rows = inOrder(t.Columns, order), slices.Clone(t.Rows)
+	for i, row := range t.Rows {
+		t.Rows[i] = inOrder(row, order)
+	}
+	return t, moved
+}
+
+func inOrder[T any](items []T, order []int) []T {
+	ordered := make([]T, len(order))
+	for to, from := range order {
+		ordered[to] = items[from]
+	}
+	return ordered
 }
 
 func (t Table) numericColumns() []bool {

@@ -130,13 +130,17 @@ func (v trendView) facts() Facts {
 }
 
 func (v trendView) changes() Table {
-	table := Table{Brief: 20, Columns: []string{"point", "metric", "from", "to", "change", "95% bounds", "kind", "between", "on", "note"}}
+	table := Table{Brief: 20, answers: []string{"kind", "change", "95% bounds"},
+		Columns: []string{"point", "metric", "from", "to", "change", "95% bounds", "kind", "between", "when", "note"}}
 	for _, change := range v.Changes {
 		kind := Verdict(change.Kind+", better", Good)
 		if change.Worse {
 			kind = Verdict(change.Kind+", worse", Bad)
 		}
-		notes := slices.Clone(change.Relabelled)
+		notes, when := slices.Clone(change.Relabelled), v.day(change.After)
+		if began := v.day(change.Before); change.Kind == history.Drift && began != when {
+			when = joinNonEmpty(" to ", began, when)
+		}
 		if reason := v.Runs[change.After].Accepted; reason != "" && change.Kind == history.Shift {
 			notes, kind.Tone = append(notes, "accepted: "+reason), Plain
 		}
@@ -145,7 +149,7 @@ func (v trendView) changes() Table {
 			rowValueCell(change.Metric, &change.From), rowValueCell(change.Metric, &change.To),
 			Number(schema.FormatChange(change.Change), change.Change),
 			Number(schema.FormatChange(change.Low)+" … "+schema.FormatChange(change.High), change.Low), kind,
-			Text(v.between(change, " → ")), Text(v.day(change.After)), Text(strings.Join(notes, "; ")),
+			Text(v.between(change, " → ")), Text(when), Text(strings.Join(notes, "; ")),
 		})
 	}
 	return withoutBlankColumns(table)

@@ -59,14 +59,14 @@ func (v trendView) charts() []Block {
 func (v trendView) chart(series history.Series, changes []history.Change) chart.Lines {
 	u := unitFor(series.Metric, slices.Max(series.Values))
 	lines := chart.Lines{
-		Title: "Trend of " + schema.Title(series.Metric), Subtitle: cmp.Or(v.place(series.Labels), series.Labels.Describe()),
+		Title: joinNonEmpty(": ", "Trend of "+schema.Title(series.Metric), v.place(series.Labels)), Subtitle: direction(series.Metric),
 		X: chart.Axis{Title: "Runs, oldest first", Ticks: v.ticks(series)},
 		Y: chart.Axis{Title: u.inWords()},
 	}
 	dots := chart.Series{Style: chart.Dots}
 	group := (len(series.Runs) + mostTrendDots - 1) / mostTrendDots
 	if group > 1 {
-		lines.Subtitle += fmt.Sprintf(" (each dot is the median of %d runs)", group)
+		lines.Subtitle += fmt.Sprintf(" Each dot is the median of %d runs.", group)
 	}
 	for i := 0; i < len(series.Runs); i += group {
 		end := min(i+group, len(series.Runs))
@@ -81,12 +81,14 @@ func (v trendView) chart(series history.Series, changes []history.Change) chart.
 		}})
 	}
 	for _, change := range changes[:min(len(changes), mostTrendMarks)] {
+		// A drift has no one place, and a mark would pass for a step.
+		if change.Kind == history.Drift {
+			lines.Subtitle += fmt.Sprintf(" It drifted by %s between %s.", schema.FormatChange(change.Change), v.between(change, " and "))
+			continue
+		}
 		mark := chart.Rule{Value: float64(change.Before+change.After)/2 + 1, Tone: Good, Label: schema.FormatChange(change.Change)}
 		if change.Worse {
 			mark.Tone = Bad
-		}
-		if change.Kind == history.Drift {
-			mark.Value, mark.Label = float64(change.After+1), "drifted "+mark.Label
 		}
 		lines.Marks = append(lines.Marks, mark)
 	}

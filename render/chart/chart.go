@@ -69,6 +69,8 @@ type Point struct {
 	Label string
 	// Ringed draws attention to the point.
 	Ringed bool
+	// Detached leaves out the line from the point before, where values are lacking in between.
+	Detached bool
 	// Hint is shown on hovering, after the series' name. It defaults to the coordinates.
 	Hint string
 }

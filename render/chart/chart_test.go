@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +48,27 @@ func TestLogScaleSpacesDoublingsEvenly(t *testing.T) {
 		if got := s.at(value); math.Abs(got-100*float64(i)) > 1e-9 {
 			t.Errorf("%v is at %v, want %v", value, got, 100*i)
 		}
+	}
+}
+
+func TestNoLineLeadsToADetachedPoint(t *testing.T) {
+	s := &scene{width: 500}
+	Lines{Series: []Series{{Points: []Point{{X: 1}, {X: 2}, {X: 4, Detached: true}, {X: 5}, {X: 6}, {X: 8, Detached: true}}}}}.layOut(s)
+	var lengths []int
+	for _, shape := range s.shapes {
+		if shape.kind == line {
+			lengths = append(lengths, len(shape.points))
+		}
+	}
+	if !slices.Equal(lengths, []int{2, 3}) {
+		t.Errorf("the lines join %v points", lengths)
+	}
+}
+
+func TestAListWrapsAtItsCommas(t *testing.T) {
+	s := &scene{}
+	if got := s.wrap("Llama, vLLM, 16 users", textSize, s.measure("Llama, vLLM, 16 u", textSize), 3); !slices.Equal(got, []string{"Llama, vLLM,", "16 users"}) {
+		t.Errorf("the lines are %q", got)
 	}
 }
 

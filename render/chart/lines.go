@@ -36,7 +36,7 @@ func (c Lines) layOut(s *scene) {
 		s.write(s.shorten(tick.Label, textSize, p.frame.left-8), xy{p.frame.left - 7, at}, textSize, end, quietInk)
 	}
 	if xTicks == nil {
-		xTicks = p.x.ticks(int(s.width / 80))
+		xTicks = p.x.ticks(int(s.width / 64))
 	}
 	s.height = p.frame.bottom
 	s.bottomAxis(p.x, xTicks)
@@ -130,6 +130,9 @@ func (p plot) drawBounds(series styled) {
 		lower, upper = nil, nil
 	}
 	for _, point := range series.Points {
+		if point.Detached {
+			flush()
+		}
 		if point.Bounds != nil {
 			x := p.x.at(point.X)
 			lower, upper = append(lower, xy{x, p.y.at(point.Bounds.Low)}), append(upper, xy{x, p.y.at(point.Bounds.High)})
@@ -142,14 +145,18 @@ func (p plot) drawBounds(series styled) {
 }
 
 func (p plot) drawLine(series styled) {
-	if series.Style == Dots || len(series.Points) < 2 {
+	if series.Style == Dots {
 		return
 	}
-	points := make([]xy, len(series.Points))
+	var stretch []xy
 	for i, point := range series.Points {
-		points[i] = p.place(point)
+		if stretch = append(stretch, p.place(point)); i+1 == len(series.Points) || series.Points[i+1].Detached {
+			if len(stretch) > 1 {
+				p.path(series.lineKind(), series.ink, stretch...)
+			}
+			stretch = nil
+		}
 	}
-	p.path(series.lineKind(), series.ink, points...)
 }
 
 func (s styled) lineKind() kind {

@@ -57,7 +57,7 @@ func (l ladder) climb(draw func(row Row, y float64), left int) (open [][2]float6
 	}
 	ahead := slices.Clone(l.shapes[behind:])
 	l.shapes = l.shapes[:behind]
-	for _, tick := range l.bottomAxis(l.x, l.x.ticks(int((l.x.to-l.x.from)/85))) {
+	for _, tick := range l.bottomAxis(l.x, l.x.ticks(int((l.x.to-l.x.from)/60))) {
 		l.rule(hairline, gridInk, tick.Value, open)
 	}
 	l.shapes = append(l.shapes, ahead...)

@@ -83,6 +83,10 @@ func (s *scene) wrap(text string, size, room float64, most int) []string {
 			for n = 1; n < len(rest) && s.measure(strings.Join(rest[:n+1], " "), size) <= room+0.01; {
 				n++
 			}
+			// In a list, a break after a comma keeps "16 users" together.
+			if n < len(rest) && n > 1 && strings.HasSuffix(rest[n-2], ",") && !strings.HasSuffix(rest[n-1], ",") {
+				n--
+			}
 		}
 		lines, rest = append(lines, s.shorten(strings.Join(rest[:n], " "), size, room)), rest[n:]
 	}

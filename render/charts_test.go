@@ -1,0 +1,85 @@
+package render_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tokgate/tokgate/compare"
+	"github.com/tokgate/tokgate/render"
+	"github.com/tokgate/tokgate/render/chart"
+	"github.com/tokgate/tokgate/schema"
+)
+
+func sweepOfOne() *schema.Results { return sweeps([]string{"m"}, []string{"128"}, []string{"e"}) }
+
+func comparisonOf(t *testing.T, baseline, candidate *schema.Results, options compare.Options) *render.Document {
+	t.Helper()
+	result, err := compare.Sides(baseline, candidate, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return render.Comparison(result)
+}
+
+// chartsIn returns the charts of the first panel in a section.
+func chartsIn(t *testing.T, document *render.Document, title string) []render.Chart {
+	t.Helper()
+	at := slices.IndexFunc(document.Sections, func(section render.Section) bool { return section.Title == title })
+	if at < 0 {
+		t.Fatalf("no section %q", title)
+	}
+	return document.Sections[at].Blocks[0].(render.Gallery)[0].Charts
+}
+
+func TestChartsShowAMissingPoint(t *testing.T) {
+	candidate := sweepOfOne()
+	candidate.Points = slices.Delete(candidate.Points, 2, 3)
+	document := comparisonOf(t, sweepOfOne(), candidate, compare.Options{})
+
+	if row := chartsIn(t, document, "Changes")[0].Spec.(chart.Forest).Rows[2]; row.Label != "4 users" || row.Text != "missing" || row.Tone != render.Bad {
+		t.Errorf("the forest's third row is %+v", row)
+	}
+	gaps := map[string][]float64{}
+	for _, series := range chartsIn(t, document, "Against load")[0].Spec.(chart.Lines).Series {
+		for _, point := range series.Points {
+			if point.Detached {
+				gaps[series.Name] = append(gaps[series.Name], point.X)
+			}
+		}
+	}
+	if diff := cmp.Diff(map[string][]float64{"candidate": {8}}, gaps); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOnlyAGateClaimsToAllowForItsRows(t *testing.T) {
+	for study, want := range map[bool]string{false: "allowing for the number of rows", true: "does not allow for the number of rows"} {
+		var text strings.Builder
+		document := comparisonOf(t, sweepOfOne(), sweepOfOne(), compare.Options{Study: study})
+		if err := document.WriteText(&text, render.TextOptions{Unfold: true}); err != nil {
+			t.Fatal(err)
+		}
+		if !strings.Contains(text.String(), want) || strings.Count(text.String(), "number of rows") != 1 {
+			t.Errorf("study %v: the method does not say just %q", study, want)
+		}
+	}
+}
+
+func TestOneValueIsChartedOnlyForWantOfMore(t *testing.T) {
+	for _, test := range []struct {
+		metrics map[string]float64
+		want    string
+	}{
+		{map[string]float64{"output_tps": 90, "ttft_ms.mean": 50, "ttft_ms.p95": 80}, "TTFT"},
+		{map[string]float64{"output_tps": 90}, "Output throughput"},
+	} {
+		results := &schema.Results{Points: []schema.Point{{Repeats: []schema.Repeat{{Metrics: test.metrics}}}}}
+		charts := chartsIn(t, newReport(t, results, render.ReportOptions{}).Document(), "Charts")
+		if title, _ := charts[0].Spec.Caption(); len(charts) != 1 || title != test.want {
+			t.Errorf("%d charts, the first %q; want only %q", len(charts), title, test.want)
+		}
+	}
+}
