@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tokgate/tokgate/measure"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -46,7 +47,7 @@ func TestConnectionsAreOpenedBeforehandAndReused(t *testing.T) {
 
 func TestHTTPSAndCredentials(t *testing.T) {
 	s := newStage(t)
-	s.script, s.trial = hurry, hurry
+	s.script, s.trial = func(c *call) { time.Sleep(nextToken); hurry(c) }, hurry // longer than any clock's tick
 	server := httptest.NewTLSServer(s)
 	defer server.Close()
 	exporter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -120,11 +121,13 @@ func TestAStarvedClientSaysSo(t *testing.T) {
 	s := newStage(t)
 	s.trial = hurry
 	var spinners sync.WaitGroup
+	// The processors are kept busy until the client has watched itself long enough, however long that takes.
+	var reports atomic.Int32
+	s.plan.Progress = func(status measure.Status) { reports.Add(int32(status.InFlight)) }
 	s.script = func(c *call) {
-		end := time.Now().Add(700 * time.Millisecond)
 		for range 4 * runtime.GOMAXPROCS(0) {
 			spinners.Go(func() {
-				for time.Now().Before(end) {
+				for reports.Load() < 3 {
 					continue
 				}
 			})

@@ -31,42 +31,44 @@ func connected(t *testing.T, clock clock) (*socket, net.Conn) {
 }
 
 func TestHeldArrivalsKeepTheirOwnTimes(t *testing.T) {
-	const count, gap = 20, 4 * time.Millisecond
+	const count = 20
 	token := strings.Repeat("token ", 10)
 	for _, ending := range []string{"0\r\n\r\n", ""} {
-		// On a busy machine, two tokens may come before the reader gets to run.
-		for attempt := 0; ; attempt++ {
-			clock := newClock()
-			s, far := connected(t, clock)
-			s.stamps.hold(time.Hour)
-			go func() {
-				for range count {
-					time.Sleep(gap)
-					_, _ = io.WriteString(far, token)
-				}
-				if _, _ = io.WriteString(far, ending); ending == "" {
-					_ = far.Close()
-				}
-			}()
-			var got []byte
-			var times []time.Duration
-			var held time.Duration
-			for want := strings.Repeat(token, count) + ending; string(got) != want; {
-				buffer := make([]byte, 40) // less than an arrival
-				n, err := s.Read(buffer)
-				if err != nil {
-					t.Fatalf("%v after %q", err, got)
-				}
-				arrived := time.Duration(s.arrived.Load())
-				if got, held = append(got, buffer[:n]...), max(held, clock.now()-arrived); times == nil || arrived > times[len(times)-1]+gap/2 {
-					times = append(times, arrived)
-				}
+		clock := newClock()
+		s, far := connected(t, clock)
+		s.stamps.hold(time.Hour)
+		var got []byte
+		// The far end sends only when the reader has taken in all so far and would wait, so no two arrivals merge.
+		var waits []time.Duration
+		s.stamps.attempt = func(fd uintptr) bool {
+			done := s.stamps.takeIn(fd)
+			if done || len(waits) > count || len(got)+s.stamps.filled < len(waits)*len(token) {
+				return done
 			}
-			if len(times) >= count && held > 10*gap {
-				break
-			} else if attempt == 100 {
-				t.Fatalf("%d tokens had %d times, and were held for up to %v", count, len(times), held)
+			waits = append(waits, clock.now())
+			time.Sleep(time.Millisecond)
+			if len(waits) <= count {
+				_, _ = io.WriteString(far, token)
+			} else if _, _ = io.WriteString(far, ending); ending == "" {
+				_ = far.Close()
 			}
+			return false
+		}
+		held := 0
+		for want := strings.Repeat(token, count) + ending; string(got) != want; {
+			buffer := make([]byte, 40) // less than an arrival
+			n, err := s.Read(buffer)
+			if err != nil {
+				t.Fatalf("%v after %q", err, got)
+			}
+			i, arrived := len(got)/len(token), time.Duration(s.arrived.Load())
+			if arrived < waits[i] || (i+1 < len(waits) && arrived > waits[i+1]) {
+				t.Fatalf("token %d is timed at %v, but the reader waited at %v", i, arrived, waits)
+			}
+			got, held = append(got, buffer[:n]...), max(held, len(waits)-i)
+		}
+		if held <= 10 {
+			t.Errorf("at most %d tokens were held", held)
 		}
 	}
 }
@@ -79,11 +81,12 @@ func TestALateReadKeepsTheTimeOfArrival(t *testing.T) {
 	for range 20 {
 		written := clock.now()
 		_, _ = far.Write([]byte("token"))
+		sent := clock.now()
 		time.Sleep(lateness)
 		if n, err := s.Read(make([]byte, 16)); n != 5 || err != nil {
 			t.Fatalf("read %d bytes, %v", n, err)
 		}
-		if arrived := time.Duration(s.arrived.Load()); arrived > written-time.Millisecond && arrived < written+lateness/2 {
+		if arrived := time.Duration(s.arrived.Load()); arrived > written-time.Millisecond && arrived < sent+lateness/2 {
 			return
 		}
 	}

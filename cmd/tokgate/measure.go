@@ -147,7 +147,7 @@ func flagsAdded(flags *pflag.FlagSet, add func()) []string {
 }
 
 func freshName(kind string) string {
-	return fmt.Sprintf("%s-%s-%04x", kind, time.Now().Format("20060102-150405"), rand.N(1<<16))
+	return fmt.Sprintf("%s-%s-%06x", kind, time.Now().Format("20060102-150405"), rand.N(1<<24))
 }
 
 // open connects to a deployment, which stop lets go of. The side names it in the progress shown.
@@ -197,6 +197,9 @@ func (o *measureOptions) record(ctx context.Context, cmd *cobra.Command, plan me
 	o.display.Clear()
 	switch {
 	case path == "-":
+		if answer != nil {
+			err = errors.Join(err, (&render.Document{Lead: answer}).WriteText(cmd.ErrOrStderr(), render.TextOptions{}))
+		}
 		return errors.Join(err, results.Encode(cmd.OutOrStdout()))
 	case len(results.Points) == 0:
 		if file.Saved {

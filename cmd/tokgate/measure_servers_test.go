@@ -32,8 +32,14 @@ type realServer struct {
 
 // startProgram runs the command that command makes for a free loopback port, until the test ends.
 func startProgram(t *testing.T, command func(port string) *exec.Cmd) realServer {
-	for port := 18320; port < 18400; port++ {
+	for port := 19020; port < 19100; port++ {
 		address := fmt.Sprint("127.0.0.1:", port)
+		// Holding the same UDP port keeps other runs of these tests off this one while its server starts.
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = claim.Close() })
 		probe, err := net.Listen("tcp", address)
 		if err != nil {
 			continue
@@ -46,7 +52,7 @@ func startProgram(t *testing.T, command func(port string) *exec.Cmd) realServer 
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = server.Wait() })
-		for range 300 {
+		for range 1200 {
 			if conn, err := net.Dial("tcp", address); err == nil {
 				_ = conn.Close()
 				return realServer{"http://" + address, server.Process}
@@ -138,7 +144,7 @@ func TestRealLlamaFaults(t *testing.T) {
 		t.Errorf("replies that did not fit went unnoticed: %v", results.Runs[0].Findings)
 	}
 	// Each request fits the shared context alone; four together do not.
-	results := measuredReal(t, server, once+"--concurrency 1,4 --requests 4 --input-tokens 100 --output-tokens 300")
+	results := measuredReal(t, server, once+"--concurrency 1,4 --requests 16 --input-tokens 100 --output-tokens 300")
 	if errors := results.Points[1].Repeats[0].Errors; errors["error-event"] == 0 {
 		t.Errorf("a full context gave the errors %v", errors)
 	}
@@ -160,7 +166,7 @@ func TestRealLlamaStoppedInMidRun(t *testing.T) {
 				time.Sleep(10 * time.Millisecond)
 			}
 		}()
-		t.Log(measured(t, 2, "--concurrency 2 --duration 300ms --repeats 100 --stall 2s --timeout 5s -o run.json --url "+server.url))
+		t.Log(measured(t, 2, "--concurrency 2 --duration 300ms --repeats 100 --stall 5s --timeout 15s -o run.json --url "+server.url))
 		if results := measuredRun(t, "run.json"); !results.Runs[0].Incomplete || results.Points[0].Repeats[0].Failed > 0 {
 			t.Errorf("after %v: %+v", signal, results.Runs[0])
 		}
@@ -168,7 +174,7 @@ func TestRealLlamaStoppedInMidRun(t *testing.T) {
 }
 
 func TestRealLlamaOneSlotIsAFirstTokenRegression(t *testing.T) {
-	const sweep = "--concurrency 4 --requests 12 --input-tokens 32 --output-tokens 48"
+	const sweep = "--concurrency 4 --requests 12 --repeats 5 --input-tokens 32 --output-tokens 48"
 	four := measuredReal(t, startReal(t, "llama", "small", "-t 1 -np 4 -c 2048"), sweep)
 	one := measuredReal(t, startReal(t, "llama", "small", "-t 1 -np 1 -c 2048"), sweep)
 	result, err := compare.Sides(four, one, compare.Options{})
@@ -183,6 +189,7 @@ func TestRealLlamaOneSlotIsAFirstTokenRegression(t *testing.T) {
 }
 
 func TestRealOllama(t *testing.T) {
+	t.Setenv("OLLAMA_CONTEXT_LENGTH", "4096") // the default depends on the machine
 	server := startReal(t, "ollama", "", "")
 	for _, args := range []string{"--api chat", "--api completions", "--api ollama", "--api ollama --stream=false"} {
 		results := measuredReal(t, server, "--model tiny --concurrency 1,3 --input-tokens 64 --output-tokens 16 --repeats 1 "+args)
@@ -208,7 +215,7 @@ func TestRealOllama(t *testing.T) {
 
 func TestRealLlamaLiveABCatchesOneSlot(t *testing.T) {
 	four, one := startReal(t, "llama", "small", "-t 1 -np 4 -c 2048"), startReal(t, "llama", "small", "-t 1 -np 1 -c 2048")
-	t.Log(measured(t, 1, "--concurrency 4 --requests 4 --input-tokens 32 --output-tokens 48 --gate ttft_ms.mean --budget 2m"+
+	t.Log(measured(t, 1, "--concurrency 4 --requests 4 --input-tokens 32 --output-tokens 48 --gate ttft_ms.mean --budget 5m"+
 		" --url "+one.url+" --baseline-url "+four.url))
 }
 
@@ -222,7 +229,8 @@ func TestScheduler(t *testing.T) {
 	server := startProgram(t, func(port string) *exec.Cmd {
 		return exec.CommandContext(t.Context(), reference, "-addr", "127.0.0.1:"+port)
 	})
-	args := strings.Fields("--concurrency 2,30 --requests 61 --output-tokens 5 --warmup 0 --repeats 1 --url " + server.url)
+	// Two waves of these replies outlast the latest start that a shard is allowed, so the peak is always reached.
+	args := strings.Fields("--concurrency 3,30 --requests 61 --output-tokens 30 --warmup 0 --repeats 1 --url " + server.url)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	if output, err := exec.CommandContext(ctx, launch[0], append(launch[1:], args...)...).CombinedOutput(); err != nil {

@@ -6,10 +6,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -29,6 +32,18 @@ func measured(t *testing.T, status int, args string) string {
 		t.Fatalf("measure %s: exit status %d, want %d\n%s", args, got, status, &output)
 	}
 	return output.String()
+}
+
+// inFakeTime runs a test of simulated servers in a fresh folder, where their figures are exact.
+func inFakeTime(t *testing.T, test func(*testing.T)) {
+	t.Chdir(t.TempDir())
+	// The runtime's signal goroutines must not be started within the bubble.
+	_, stop := signal.NotifyContext(t.Context(), os.Interrupt)
+	stop()
+	synctest.Test(t, func(t *testing.T) {
+		defer time.Sleep(time.Hour) // lets the last step end
+		test(t)
+	})
 }
 
 func measuredRun(t *testing.T, path string) *schema.Results {
@@ -183,11 +198,14 @@ func TestMeasureLiveABGivesEachServerItsOwnKey(t *testing.T) {
 }
 
 func TestMeasureFailsTheGate(t *testing.T) {
-	t.Chdir(t.TempDir())
-	measured(t, 1, "--url sim:step=10ms --baseline-url sim: --concurrency 1 --requests 1 --output-tokens 8")
-	if output := measured(t, 1, "--simulate --slo ttft_ms.mean<0.5 --output-tokens 2"); !strings.Contains(output, "Even the lightest load fails") {
-		t.Error(output)
-	}
+	inFakeTime(t, func(t *testing.T) {
+		measured(t, 1, "--url sim:step=10ms --baseline-url sim: --concurrency 1 --requests 1 --output-tokens 8")
+		for _, to := range []string{"run.json", "-"} {
+			if output := measured(t, 1, "--simulate --slo ttft_ms.mean<0.5 --output-tokens 2 -o "+to); !strings.Contains(output, "Even the lightest load fails") {
+				t.Error(output)
+			}
+		}
+	})
 }
 
 func TestCompareRepeatsALiveVerdict(t *testing.T) {
