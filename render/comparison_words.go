@@ -182,7 +182,7 @@ func (v *comparisonView) remainder(shown []*compare.Row) string {
 		sentences = append(sentences, "Where each side ran once, noise is assumed.")
 	}
 	if s := v.Sensitivity; s != nil {
-		sentences = append(sentences, sensitivitySentence(s, min(v.Baseline.Repeats, v.Candidates[0].Repeats)))
+		sentences = append(sentences, v.sensitivitySentence(s))
 	}
 	return strings.Join(sentences, " ")
 }
@@ -196,10 +196,14 @@ func excludesZero(row *compare.Row) bool {
 	return row.Low != nil && row.High != nil && *row.Low**row.High > 0
 }
 
-func sensitivitySentence(s *compare.Sensitivity, repeats int) string {
+func (v *comparisonView) sensitivitySentence(s *compare.Sensitivity) string {
 	loss := "drop"
 	if metric, _ := schema.Lookup(s.Metric); metric.Better == schema.Lower {
 		loss = "rise"
+	}
+	// Another gated metric may be far noisier.
+	if slices.ContainsFunc(v.rows, func(row *compare.Row) bool { return row.Gated && row.Change != nil && row.Metric != s.Metric }) {
+		loss += " in " + schema.Title(s.Metric)
 	}
 	sentence := fmt.Sprintf("This comparison catches a %s of about %.0f%% at one point four times in five", loss, math.Ceil(100*s.Drop))
 	switch {
@@ -207,7 +211,7 @@ func sensitivitySentence(s *compare.Sensitivity, repeats int) string {
 		return sentence + "."
 	case s.Repeats == 0:
 		return fmt.Sprintf("%s; no practical number of runs would catch %s.", sentence, schema.FormatPercent(s.Target))
-	case s.Repeats <= repeats:
+	case s.Repeats <= min(v.Baseline.Repeats, v.Candidates[0].Repeats):
 		return fmt.Sprintf("%s; %d separate runs a side would catch %s.", sentence, s.Repeats, schema.FormatPercent(s.Target))
 	}
 	return fmt.Sprintf("%s; %d runs a side would catch %s.", sentence, s.Repeats, schema.FormatPercent(s.Target))

@@ -33,7 +33,7 @@ func pageTable(table Table) template.HTML {
 			out.WriteString(` class="number"`)
 		} else if longest > longestUnwrapped {
 			// Room for two lines of a name, or a few of a sentence.
-			out.WriteString(` style="min-width:` + strconv.Itoa(min(longest/2+4, 20)) + `ch"`)
+			out.WriteString(` style="min-width:min(` + strconv.Itoa(min(longest/2+4, 19)) + `ch,25vw)"`)
 		}
 		out.WriteString(">" + template.HTMLEscapeString(table.Columns[i]))
 	}
