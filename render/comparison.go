@@ -184,6 +184,9 @@ func (v *comparisonView) waivers() Table {
 }
 
 func (v *comparisonView) method() []Block {
+	if v.NoBaseline {
+		return nil
+	}
 	test := "Each row compares the geometric means of the two sides' repeats by a t-test on logarithms. " +
 		"Noise is measured from repeats, taken from history, or assumed where each side ran once."
 	verdict := "A row is a regression when it is worse by more than the threshold and noise cannot explain it, allowing for the " +

@@ -120,7 +120,7 @@ func (v *comparisonView) place(row *compare.Row) string {
 		place += " against " + row.Against.Describe()
 	}
 	if row.Points > 0 {
-		return joinNonEmpty(", ", place, "overall ("+schema.Count(row.Points, "point")+")")
+		return joinNonEmpty(", ", place, "overall")
 	}
 	return cmp.Or(place, row.Labels.Only(schema.IsLoad).Describe(), "the one point")
 }

@@ -65,6 +65,14 @@ func TestNoLineLeadsToADetachedPoint(t *testing.T) {
 	}
 }
 
+func TestOnlyUnusualBoundsAreCutOff(t *testing.T) {
+	usual := Row{Value: 0.5, Bounds: &Bounds{-8, 9}}
+	x := newLadder(&scene{width: 500}, Axis{}, []Row{usual, usual, {Value: 1, Bounds: &Bounds{-90, 900}}}, nil).x
+	if !x.spans(-8) || !x.spans(9) || x.spans(900) {
+		t.Errorf("the axis runs from %v to %v", x.low, x.high)
+	}
+}
+
 func TestAListWrapsAtItsCommas(t *testing.T) {
 	s := &scene{}
 	if got := s.wrap("Llama, vLLM, 16 users", textSize, s.measure("Llama, vLLM, 16 u", textSize), 3); !slices.Equal(got, []string{"Llama, vLLM,", "16 users"}) {

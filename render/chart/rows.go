@@ -23,19 +23,25 @@ type ladder struct {
 func newLadder(s *scene, x Axis, rows []Row, rules []Rule) ladder {
 	const gap, narrow = 14, 480
 	l := ladder{scene: s, rows: rows[:min(len(rows), mostRows)], stacked: s.width < narrow, top: s.height}
-	var values, bounds []float64
+	var values, lows, highs []float64
 	for _, rule := range rules {
 		values = append(values, rule.Value)
 	}
 	textRoom := 0.0
 	for _, row := range l.rows {
 		if values = append(values, row.Value); row.Bounds != nil {
-			bounds = append(bounds, row.Bounds.Low, row.Bounds.High)
+			lows, highs = append(lows, row.Bounds.Low), append(highs, row.Bounds.High)
 		}
 		l.labelRoom = min(max(l.labelRoom, s.measure(row.Label, textSize)), 0.4*s.width)
 		textRoom = min(max(textRoom, s.measure(row.Text, textSize)), 0.28*s.width)
 	}
-	l.x = x.fit(values, bounds)
+	// Typical bounds are shown whole, even where they dwarf the values; only unusual ones are cut off.
+	if lows != nil {
+		slices.Sort(lows)
+		slices.Sort(highs)
+		values = append(values, lows[len(lows)/2], highs[(len(highs)-1)/2])
+	}
+	l.x = x.fit(values, slices.Concat(lows, highs))
 	l.x.pad(0.05)
 	if l.x.from, l.x.to = l.labelRoom+gap, s.width-textRoom-gap; l.stacked {
 		l.x.from, l.x.to = 1, s.width-1
