@@ -169,14 +169,17 @@ func (v trendView) series() Table {
 	table := Table{Columns: []string{"point", "metric", "runs", "level now", "noise", "since"}}
 	for _, series := range v.Series {
 		level := series.Levels[len(series.Levels)-1]
-		noise := Cell{}
+		noise, since := Cell{}, cmp.Or(v.day(level.First), v.runName(level.First))
+		if level.From != level.To {
+			since = "drifting since " + since
+		}
 		if len(series.Runs) >= history.ShortestLevel {
 			noise = Number(schema.FormatPercent(series.Noise), series.Noise)
 		}
 		table.Rows = append(table.Rows, []Cell{
 			Text(v.place(series.Labels)), Text(schema.Title(series.Metric)),
 			Number(schema.FormatNumber(float64(len(series.Runs))), float64(len(series.Runs))),
-			rowValueCell(series.Metric, &level.To), noise, Text(cmp.Or(v.day(level.First), v.runName(level.First))),
+			rowValueCell(series.Metric, &level.To), noise, Text(since),
 		})
 	}
 	return withoutBlankColumns(table)
