@@ -58,6 +58,14 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/steps.sh" build
 
+    - name: Check that nothing was to be judged
+      if: inputs.candidate == ''
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/steps.sh" idle
+      env:
+        SETTINGS: ${{ inputs.baseline }}${{ inputs.history }}${{ inputs.threshold }}${{ inputs.allow }}${{ inputs.args }}
+        RECORD: ${{ inputs.record }}
+
     - name: Compare
       id: compare
       if: inputs.candidate != ''
@@ -68,6 +76,7 @@ runs:
         BASELINE: ${{ inputs.baseline }}
         HISTORY: ${{ inputs.history }}
         HISTORY_BRANCH: ${{ inputs.history-branch }}
+        RECORD: ${{ inputs.record }}
         THRESHOLD: ${{ inputs.threshold }}
         ALLOW: ${{ inputs.allow }}
         ARGS: ${{ inputs.args }}

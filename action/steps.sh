@@ -3,11 +3,13 @@
 # shellcheck disable=SC2153
 set -euo pipefail
 
+refuse() {
+  echo "tokgate: $1" >&2
+  exit 2
+}
+
 output() {
-  if [[ $2 == *[$'\n\r']* ]]; then
-    echo "tokgate: the $1 has a line break in its name" >&2
-    exit 2
-  fi
+  if [[ $2 == *[$'\n\r']* ]]; then refuse "the $1 has a line break in its name"; fi
   printf '%s=%s\n' "$1" "$2" >>"$GITHUB_OUTPUT"
 }
 
@@ -38,6 +40,9 @@ step_build() {
 
 step_compare() {
   local report tip line status=0 sides=("$CANDIDATE") flags=()
+  if [[ -n $BASELINE && (-n $HISTORY || $RECORD == true) ]]; then
+    refuse "baseline takes the place of a history, so it does not go with history or record"
+  fi
   report=$(mktemp -d "$RUNNER_TEMP/tokgate-report.XXXXXX")
   flags+=("--output=$report")
   if [[ -n $THRESHOLD ]]; then flags+=("--threshold=$THRESHOLD"); fi
@@ -97,8 +102,12 @@ push_history() {
     tried=$tip
     tip=$(fetch_history)
   done
-  echo "tokgate: the history was not pushed; the job needs the permission contents: write" >&2
-  exit 2
+  refuse "the history was not pushed; the job needs the permission contents: write"
+}
+
+# An empty candidate, as from a misspelt variable, must not turn a gate into an installation.
+step_idle() {
+  if [[ -n $SETTINGS || $RECORD == true ]]; then refuse "the input candidate is empty, so nothing was judged"; fi
 }
 
 step_verdict() {

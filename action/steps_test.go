@@ -109,6 +109,14 @@ func TestSteps(t *testing.T) {
 		job{dir, inputs{"baseline": writeRun(dir, "old", 1000), "candidate": writeRun(dir, "new", 999)}, env, bin}.run(t).want(t, 0, "read-only")
 	})
 
+	t.Run("inputs that would judge nothing, or the wrong thing, are refused", func(t *testing.T) {
+		dir := t.TempDir()
+		old, slower := writeRun(dir, "old", 1000), writeRun(dir, "new", 700)
+		job{dir, inputs{"baseline": old}, nil, bin}.run(t).want(t, 2, "candidate is empty")
+		job{dir, inputs{"baseline": old, "candidate": slower, "history": "h", "allow": "no-baseline"}, nil, bin}.run(t).want(t, 2, "does not go with")
+		job{dir, inputs{"baseline": old, "candidate": old, "record": "true"}, nil, bin}.run(t).want(t, 2, "does not go with")
+	})
+
 	t.Run("no input is read as shell", func(t *testing.T) {
 		dir := t.TempDir()
 		const trap = `-x"'; touch trapped; $(touch trapped) ` + "`touch trapped`"
@@ -121,6 +129,9 @@ func TestSteps(t *testing.T) {
 		for name := range readAction().Inputs {
 			hostile := sound()
 			hostile["baseline"], hostile["allow"], hostile["record"], hostile[name] = "", "no-baseline", "true", trap
+			if name == "baseline" {
+				hostile["record"] = "false"
+			}
 			job{dir, hostile, nil, bin}.run(t)
 		}
 		if _, err := os.Stat(filepath.Join(dir, "trapped")); err == nil {

@@ -64,6 +64,7 @@ func TestHistoryFromDayOne(t *testing.T) {
 	d.tokgate("compare --history h "+d.result(100), 2, "tokgate record")
 	d.tokgate("compare --history h 100.json --allow no-baseline -o report", 0, "NOT JUDGED")
 	d.tokgate("comment report --dry-run", 0, "NOT JUDGED")
+	d.tokgate("compare 100.json 100.json --merge-base c3", 2, "name it with --history")
 	d.tokgate("compare --history h 100.json --allow no-baseline --limit output_tps>200", 1, "limit")
 	d.tokgate("record --history h", 2, "takes result files")
 	d.tokgate("record --history h 100.json --time yesterday", 2, "is no time")
@@ -74,6 +75,7 @@ func TestHistoryFromDayOne(t *testing.T) {
 	d.tokgate("compare --history h "+d.result(80.5), 0, "PASS")
 	d.tokgate("compare --history h 80.5.json --merge-base c3", 1, "commit c3")
 	d.tokgate("compare --history h 80.5.json --merge-base c9", 2, "no run of c9")
+	d.tokgate("compare --history h 80.5.json --merge-base c9 --allow no-baseline", 0, "no run of c9")
 	d.tokgate("trend h -o site", 0, "shifted by −20.2% between c3 and c4")
 	d.tokgate("trend h --metric ttft_ms.p99", 2, "no run has a value")
 	d.tokgate("trend h --filter engine=x", 2, "the labels are concurrency")
@@ -99,6 +101,35 @@ func TestHistoryEndsAtGitsMergeBase(t *testing.T) {
 	d.tokgate("compare --history h 100.5.json", 0, "PASS")
 	d.tokgate("record --history h "+d.result(70), 0, filepath.Join("h", "topic"))
 	d.tokgate("compare --history h "+d.result(70.5), 1, "FAIL")
+}
+
+func TestNoRunBeyondTheMergeBaseIsUsed(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
+	d := newCIDesk(t)
+	d.git("init --initial-branch=main")
+	d.git("commit --allow-empty -m base")
+	d.git("branch topic")
+	for _, throughput := range []float64{80, 81, 79} {
+		d.git("commit --allow-empty -m slower")
+		d.tokgate("record --history h "+d.result(throughput), 0, "recorded")
+	}
+	d.git("switch topic")
+	d.tokgate("compare --history h "+d.result(80.5), 2, "after the merge base")
+	d.tokgate("compare --history h 80.5.json --merge-base main", 0, "PASS")
+
+	// The merge base is measured last of all.
+	d.tokgate("record --history h --branch main "+d.result(100), 0, "recorded")
+	d.tokgate("compare --history h 80.5.json", 1, "1 repeat a side")
+
+	// An earlier push of the pull request is recorded on no branch.
+	d.git("commit --allow-empty -m mine")
+	d.git("switch --detach")
+	d.tokgate("record --history h "+d.result(80.2), 0, "every branch")
+	d.git("commit --allow-empty -m more")
+	t.Setenv("GITHUB_EVENT_PATH", d.write("event", `{"pull_request":{"number":7,"head":{"sha":"HEAD"},"base":{"sha":"main","ref":"main"}}}`))
+	d.tokgate("compare --history h 80.5.json", 1, "1 repeat a side")
 }
 
 func TestActionsGetASummaryAndOutputStaysClean(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokgate/tokgate/compare"
-	"github.com/tokgate/tokgate/compare/history"
 	"github.com/tokgate/tokgate/internal/config"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -75,6 +74,8 @@ func (o *compareOptions) checkUsage(args []string) error {
 		return errors.New("--by and --history are two ways to find a baseline; choose one")
 	case !by && (o.split.Baseline != "" || o.split.Candidates != nil):
 		return errors.New("--baseline and --candidate name values of the label in --by; to compare two inputs, write: tokgate compare BASELINE CANDIDATE")
+	case !fromHistory && (o.history.branch != "" || o.history.mergeBase != ""):
+		return errors.New("--base-branch and --merge-base choose among the runs of a history; name it with --history")
 	case (by || fromHistory) && len(args) == 0:
 		return errors.New("name a file or folder of results")
 	case !by && !fromHistory && len(args) != 2:
@@ -104,8 +105,8 @@ func (o *compareOptions) judge(cmd *cobra.Command, cfg *config.File, args []stri
 	if o.split.Label != "" {
 		return compare.By(sides[0], o.split, options)
 	}
-	baseline, err := o.history.baseline(cmd, sides[0])
-	if err != nil && (!options.AllowNoBaseline || !errors.Is(err, history.ErrEmpty)) {
+	baseline, err := o.history.baseline(cmd, sides[0], options.AllowNoBaseline)
+	if err != nil {
 		return nil, err
 	}
 	if baseline != nil {

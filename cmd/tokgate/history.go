@@ -27,8 +27,21 @@ func historyFlags(cmd *cobra.Command) *historyOptions {
 	return o
 }
 
-// baseline returns an error that wraps history.ErrEmpty if the history has none for the candidate.
-func (o *historyOptions) baseline(cmd *cobra.Command, candidate *schema.Results) (*schema.Results, error) {
+// baseline is nil where the history has none for the candidate, and may lack one.
+func (o *historyOptions) baseline(cmd *cobra.Command, candidate *schema.Results, mayLack bool) (*schema.Results, error) {
+	baseline, err := o.find(cmd, candidate)
+	switch {
+	case !errors.Is(err, history.ErrEmpty):
+		return baseline, err
+	case mayLack:
+		warn(cmd, "%v", err)
+		return nil, nil
+	}
+	return nil, fmt.Errorf("%w\nstart one on the base branch with: tokgate record RESULTS --history %s\n"+
+		"until then, --allow no-baseline writes the report without judging", err, o.dir)
+}
+
+func (o *historyOptions) find(cmd *cobra.Command, candidate *schema.Results) (*schema.Results, error) {
 	folder, err := history.Open(o.dir)
 	if err != nil {
 		return nil, err
@@ -39,9 +52,6 @@ func (o *historyOptions) baseline(cmd *cobra.Command, candidate *schema.Results)
 	}
 	baseline, err := folder.Baseline(candidate, query)
 	switch {
-	case errors.Is(err, history.ErrEmpty):
-		return nil, fmt.Errorf("%w\nstart one on the base branch with: tokgate record RESULTS --history %s\n"+
-			"until then, --allow no-baseline writes the report without judging", err, o.dir)
 	case err != nil:
 		return nil, err
 	case !baseline.AtMergeBase && o.mergeBase != "":
@@ -61,8 +71,9 @@ func (o *historyOptions) query(cmd *cobra.Command, folder *history.Folder) (hist
 	query.Ignore, _ = cmd.Flags().GetStringSlice("ignore-label")
 	if o.mergeBase != "" {
 		query.Ancestors = [][]string{append(forge.Ancestors(cmd.Context(), o.mergeBase), o.mergeBase)}
+		query.Later = forge.Beyond(cmd.Context(), o.mergeBase)
 	} else if !folder.Empty() {
-		query.Ancestors = job.Ancestries(cmd.Context())
+		query.Ancestors, query.Later = job.Ancestries(cmd.Context()), job.BeyondMergeBase(cmd.Context())
 	}
 	if job.Pull != nil {
 		query.Branch, query.Own = cmp.Or(o.branch, job.Pull.BaseBranch), job.Commit

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 
 	"github.com/tokgate/tokgate/schema"
@@ -27,6 +25,9 @@ type Query struct {
 	Ancestors [][]string
 	// Own is the commit of the pull request under test, whose runs are never used.
 	Own string
+	// Later lists commits that are known not to be behind the merge base. Their runs are
+	// never used, whenever they were recorded.
+	Later []string
 	// Ignore names labels that do not tell points apart.
 	Ignore []string
 }
@@ -51,6 +52,11 @@ func (f *Folder) Baseline(candidate *schema.Results, query Query) (*Baseline, er
 	baseline := &Baseline{}
 	own := newCommitSet([]string{query.Own})
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return own.has(e.commit) })
+	if later := newCommitSet(query.Later); len(entries) > 0 {
+		if entries = slices.DeleteFunc(entries, func(e entry) bool { return later.has(e.commit) }); len(entries) == 0 {
+			return nil, fmt.Errorf("%w: every run in %s is of a commit after the merge base; rebase, or name another with --merge-base", ErrEmpty, f.dir)
+		}
+	}
 	for _, commits := range query.Ancestors {
 		if entries, baseline.AtMergeBase = upTo(entries, newCommitSet(commits)); baseline.AtMergeBase {
 			break
@@ -75,6 +81,7 @@ func (f *Folder) Baseline(candidate *schema.Results, query Query) (*Baseline, er
 		case len(tracks) == 0 && !mayHold(entries[:start], wanted, query.Ignore):
 			return nil, fmt.Errorf("%w: no earlier run in %s has any of the candidate's points", ErrEmpty, f.dir)
 		case len(tracks) > 0 && (enough || start == 0 || pointsIn(runs) >= mostPointsRead):
+			narrow(tracks, grouped[len(runs)], runs, entries[start:])
 			baseline.Results = pool(tracks, runs, query.Ignore)
 			return baseline, nil
 		}
@@ -205,63 +212,4 @@ func likeness(a, b schema.Labels) int {
 		}
 	}
 	return 1 + 2*agreeing + exact
-}
-
-// pool makes one point of each track's runs since its last change.
-func pool(tracks []*track, runs []*schema.Results, ignored []string) *schema.Results {
-	for _, t := range tracks {
-		t.visits = sinceRestart(t.visits, runs)
-	}
-	// Two runs at a new level are enough here: to mistake stalls for a shift only weakens one comparison.
-	query := search{shortest: 2, smallest: math.Log1p(DefaultThreshold)}
-	signals := signalsOf(tracks, nil)
-	query.explain(signals)
-	since := map[*track]int{}
-	for _, s := range signals {
-		for _, change := range query.changes(s) {
-			if change.Kind == Shift {
-				since[s.track] = max(since[s.track], change.After)
-			}
-		}
-		// In a drift, only the last few runs tell where the level is now.
-		if last := s.pieces[len(s.pieces)-1]; last.slope != 0 {
-			steady := min(max(2*s.noise.deviation/math.Abs(last.slope), ShortestLevel), last.runs())
-			since[s.track] = max(since[s.track], s.runs[last.to-int(steady)])
-		}
-	}
-
-	pooled, used := &schema.Results{}, map[int]bool{}
-	for _, t := range tracks {
-		latest := t.visits[len(t.visits)-1].point
-		point := schema.Point{Labels: latest.Labels.Without(ignored...), Definitions: latest.Definitions}
-		for _, v := range t.visits[max(len(t.visits)-recentRuns, 0):] {
-			if v.run >= since[t] {
-				point.Repeats, used[v.run] = append(point.Repeats, v.point.Repeats...), true
-			}
-		}
-		pooled.Points = append(pooled.Points, point)
-	}
-	pooled.Runs = runsAt(used, runs)
-	return pooled
-}
-
-func runsAt(indexes map[int]bool, runs []*schema.Results) []schema.Run {
-	var picked []schema.Run
-	for _, i := range slices.Sorted(maps.Keys(indexes)) {
-		picked = append(picked, runs[i].Runs[0])
-	}
-	return picked
-}
-
-// sinceRestart starts at the last accepted run, or the first of several accepted
-// together; or where the measuring tool last changed, since tools do not agree.
-func sinceRestart(visits []visit, runs []*schema.Results) []visit {
-	for i := len(visits) - 1; i > 0; i-- {
-		before, now := runs[visits[i-1].run].Runs[0].Context, runs[visits[i].run].Runs[0].Context
-		changed := func(key string) bool { return before[key] != now[key] }
-		if changed(schema.ContextTool) || (now[ContextAccepted] != "" && (changed(ContextAccepted) || changed(schema.ContextCommit))) {
-			return visits[i:]
-		}
-	}
-	return visits
 }

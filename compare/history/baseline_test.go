@@ -195,3 +195,36 @@ func TestARunRecordedForTwoCommitsCountsOnce(t *testing.T) {
 	}
 	wantBaseline(t, dir, history.Query{}, 100, 101)
 }
+
+func TestBaselineDidTheCandidatesWork(t *testing.T) {
+	// answers has a run for each length, whose throughput is that length too.
+	answers := func(id string, lengths ...float64) *schema.Results {
+		var runs []*schema.Results
+		for i, length := range lengths {
+			run := sweep(id+strconv.Itoa(i), length)
+			run.Points[0].Repeats[0].Succeeded, run.Points[0].Repeats[0].OutputTokens = 10, 10*length
+			runs = append(runs, run)
+		}
+		merged, _ := schema.Merge(runs...)
+		return merged
+	}
+	for name, test := range map[string]struct {
+		nights    [][]float64
+		candidate float64
+		want      []float64
+	}{
+		"an odd night":          {[][]float64{{256}, {255}, {20}}, 256, []float64{256, 255}},
+		"a new length":          {[][]float64{{256}, {255}, {20}}, 21, []float64{20}},
+		"an odd candidate":      {[][]float64{{20}, {256}, {255}}, 100, []float64{256, 255}},
+		"a length that is lost": {[][]float64{{256, 1024}}, 256, []float64{256, 1024}},
+	} {
+		dir := t.TempDir()
+		for i, lengths := range test.nights {
+			record(dir, answers(commit(i), lengths...), history.Stamp{Branch: "main", Commit: commit(i), Time: day(i)})
+		}
+		baseline := must(must(history.Open(dir)).Baseline(answers("candidate", test.candidate), history.Query{Branch: "main"}))
+		if diff := cmp.Diff(test.want, baseline.Results.Points[0].Values(schema.OutputTPS)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}

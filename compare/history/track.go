@@ -20,6 +20,29 @@ type visit struct {
 	point *schema.Point
 }
 
+// groupedByWork also tells output lengths apart where one commit has several in different runs,
+// as when a tool writes a file for each point and states no lengths.
+func groupedByWork(runs []*schema.Results) []*schema.Results {
+	byCommit := map[string][]*schema.Results{}
+	for _, run := range runs {
+		if slices.ContainsFunc(run.Points, func(point schema.Point) bool {
+			length := point.Labels[schema.OutputTokens]
+			return (length == "" || schema.IsMeasured(length)) && outputLength(&point) > 0
+		}) {
+			commit := run.Runs[0].Context[schema.ContextCommit]
+			byCommit[commit] = append(byCommit[commit], run)
+		}
+	}
+	sides := slices.Clone(runs)
+	for _, together := range byCommit {
+		if len(together) > 1 {
+			merged, _ := schema.Merge(together...)
+			sides = append(sides, merged)
+		}
+	}
+	return schema.GroupByWork(sides...)[:len(runs)]
+}
+
 // tracksOf takes runs that schema.GroupByWork has grouped together.
 func tracksOf(runs []*schema.Results, ignored []string) []*track {
 	var tracks []*track

@@ -104,7 +104,7 @@ type Change struct {
 
 // FindTrend looks for shifts and drifts in runs such as Split and Folder.Runs return.
 func FindTrend(runs []*schema.Results, options TrendOptions) (*Trend, error) {
-	tracks := joined(tracksOf(schema.GroupByWork(runs...), options.Ignore), runs, nil)
+	tracks := joined(tracksOf(groupedByWork(runs), options.Ignore), runs, nil)
 	all := &schema.Results{}
 	for _, t := range tracks {
 		all.Points = append(all.Points, schema.Point{Labels: t.labels})

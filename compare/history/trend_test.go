@@ -85,3 +85,23 @@ func TestRoundedValuesMakeNoShift(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestOutputLengthsInSeparateFilesAreSeparateSeries(t *testing.T) {
+	var runs []*schema.Results
+	for night := range 12 {
+		for _, length := range []float64{256, 1024} {
+			throughput := length + float64(night%2)
+			if length == 256 && night >= 6 {
+				throughput *= 0.9
+			}
+			run := sweep(commit(len(runs)), throughput)
+			run.Runs[0].Context = map[string]string{schema.ContextCommit: commit(night)}
+			run.Points[0].Repeats[0].Succeeded, run.Points[0].Repeats[0].OutputTokens = 10, 10*length
+			runs = append(runs, run)
+		}
+	}
+	trend := must(history.FindTrend(runs, history.TrendOptions{}))
+	if len(trend.Series) != 2 || len(trend.Changes) != 1 {
+		t.Errorf("%d series with the changes %+v, want two with one", len(trend.Series), trend.Changes)
+	}
+}

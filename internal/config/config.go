@@ -21,6 +21,9 @@ import (
 // DefaultPath is read, if it exists, when no file is named.
 const DefaultPath = "tokgate.yaml"
 
+// otherSpelling is as common a name, and a policy under it must not go unread.
+const otherSpelling = "tokgate.yml"
+
 const maxBytes = 1 << 20
 
 // File is a whole configuration.
@@ -37,6 +40,9 @@ func Load(path string) (*File, error) {
 	file := &File{path: cmp.Or(path, DefaultPath)}
 	source, err := os.Open(file.path)
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(otherSpelling); err == nil {
+			return Load(otherSpelling)
+		}
 		return file, nil
 	}
 	if err != nil {
@@ -125,7 +131,10 @@ func (l *located) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode(&l.text)
 }
 
-// place gives "tokgate.yaml:12".
+// place gives "tokgate.yaml:12", or the name alone for a value that is absent.
 func (f *File) place(value located) string {
+	if value.line == 0 {
+		return filepath.Base(f.path)
+	}
 	return fmt.Sprintf("%s:%d", filepath.Base(f.path), value.line)
 }

@@ -81,3 +81,13 @@ func TestGateMistakesHaveALine(t *testing.T) {
 		}
 	}
 }
+
+func TestPolicyIsFoundUnderEitherSpelling(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("tokgate.yml", []byte("gate:\n  strict: true\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if file, err := Load(""); err != nil || !file.Gate.Strict {
+		t.Errorf("got %+v, %v", file, err)
+	}
+}

@@ -3,9 +3,12 @@ package forge
 import (
 	"context"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 )
+
+const mostCommits = "--max-count=10000"
 
 // Checkout returns the commit and branch of the working directory. Each is "" if there is none, or no git.
 func Checkout(ctx context.Context) (commit, branch string) {
@@ -15,7 +18,29 @@ func Checkout(ctx context.Context) (commit, branch string) {
 
 // Ancestors returns a revision's commit and those before it, as far as the checkout knows them.
 func Ancestors(ctx context.Context, revision string) []string {
-	return git(ctx, "rev-list", "--max-count=10000", "--end-of-options", revision, "--")
+	return git(ctx, "rev-list", mostCommits, "--end-of-options", revision, "--")
+}
+
+// Beyond returns the checkout's commits that are not behind a revision.
+func Beyond(ctx context.Context, revision string) []string {
+	return unlessShallow(ctx, "--all", "--end-of-options", "^"+revision)
+}
+
+// BeyondMergeBase returns the commits that the code under test lacks, and a pull request's own.
+func (j Job) BeyondMergeBase(ctx context.Context) []string {
+	commits := Beyond(ctx, "HEAD")
+	if j.Pull != nil && j.Pull.BaseCommit != "" && j.Commit != "" {
+		commits = append(commits, unlessShallow(ctx, "--end-of-options", j.Commit, "^"+j.Pull.BaseCommit)...)
+	}
+	return commits
+}
+
+// unlessShallow lists no commits in a shallow checkout, where old ones may look unrelated.
+func unlessShallow(ctx context.Context, revisions ...string) []string {
+	if !slices.Equal(git(ctx, "rev-parse", "--is-shallow-repository"), []string{"false"}) {
+		return nil
+	}
+	return git(ctx, slices.Concat([]string{"rev-list", mostCommits}, revisions, []string{"--"})...)
 }
 
 // Ancestries returns what is known of the commits behind the code under test, surest
