@@ -22,20 +22,12 @@ func (s *survey) has(name string) bool {
 
 func (c *column) isNamed(phrases ...string) bool { return slices.Contains(phrases, phraseOf(c.name)) }
 
-func (c *column) isRound() bool {
-	return c.isNamed("rep", "repeat", "repetition", "trial", "round", "iteration", "iter", "attempt", "sample", "run", "run id", "run number")
+func (c *column) namesStatistic() bool {
+	return slices.ContainsFunc(wordsOf(c.name), func(word string) bool { return statisticOf(word) != "" })
 }
 
-// isOnlyOfPoints reports whether a column holds a statistic, a count or an aggregate, which no single request has.
-func (c *column) isOnlyOfPoints() bool {
-	family, statistic := schema.SplitMetric(c.target.name)
-	switch family {
-	case requests, executions, totalOutput, schema.RequestRPS, schema.ErrorRate, successRate:
-		return true
-	case succeeded:
-		return len(c.distinct) > 0 && !c.distinct["1"]
-	}
-	return c.isList || statistic != "" || containsFold(c.name, "agg")
+func (c *column) isRound() bool {
+	return c.isNamed("rep", "repeat", "repetition", "trial", "round", "iteration", "iter", "attempt", "sample", "run", "run id", "run number")
 }
 
 func (c *column) isLength() bool {
@@ -44,49 +36,15 @@ func (c *column) isLength() bool {
 
 func (c *column) isClock() bool { return c.target.name == startTime || c.target.name == endTime }
 
-// holdsRequests tells rows of single requests from rows of points: requests have
-// ids, times or odd lengths of their own, or come in numbers under the same settings.
-func (s *survey) holdsRequests() bool {
-	labelled, possible := 1, 1 // how many groups the labels make at least, and all that could be settings at most
-	var timed, marked, rated bool
-	for _, c := range s.columns {
-		values := max(len(c.distinct), 1)
-		switch name := c.target.name; {
-		case c.target.kind == toLabel:
-			labelled = max(labelled, values)
-		case c.isNamed("request id", "req id", "request", "request index", "request idx", "req", "prompt id", "question id"):
-			marked = true
-		case c.isRound() && !marked:
-			labelled = min(labelled*values, s.rows)
-		case c.target.kind != toFigure:
-			if c.couldBeLabel() && (c.figures == 0 || looksLikeSetting(c.name)) {
-				possible = min(possible*values, s.rows)
-			}
-		case c.isOnlyOfPoints():
-			return false
-		case name == startTime || name == decodeTime || (c.isLength() && c.unround):
-			marked = true
-		case c.isLength():
-			possible = min(possible*values, s.rows)
-		case name == schema.TTFT || name == schema.E2E || name == duration:
-			timed = true
-		case name == schema.OutputTPS || name == schema.TotalTPS:
-			rated = true
-		}
-	}
-	switch {
-	case marked:
-		return timed && s.rows >= 2*labelled
-	case rated:
-		return timed && s.rows/labelled >= 20*possible
-	}
-	return timed && s.rows/labelled >= 5*possible
-}
-
 // settle decides the columns whose names alone do not.
 func (s *survey) settle(areRequests bool) {
 	firstMeasure := slices.IndexFunc(s.columns, func(c *column) bool { return c.measures() && !c.isNamed("qps", "rps") })
+	// Counts of outcomes are measured too, and so are the plain numbers that follow them.
+	firstOutcome := slices.IndexFunc(s.columns, func(c *column) bool {
+		return slices.Contains([]string{succeeded, failed, totalOutput}, c.target.name) && c.figures > 0
+	})
 	labels := s.exportedLabels()
+	s.renameNVIDIALatency()
 	for i, c := range s.columns {
 		if c.mapped {
 			continue
@@ -98,15 +56,45 @@ func (s *survey) settle(areRequests bool) {
 		case i < labels && !areRequests:
 			c.target = c.asLabel()
 		case areRequests:
-			c.settleInRequests(s)
+			c.settleInRequests(i < firstMeasure, s)
 		default:
-			c.settleInPoints(i < firstMeasure, s)
+			isCount := firstOutcome >= 0 && i > firstOutcome && c.target.kind == toNothing && c.figures > 0 && !c.isNamed("qps", "rps")
+			c.settleInPoints(i < firstMeasure && !isCount, s)
 		}
 		// A doubt about a duration or the memory is not worth refusing the file.
 		if c.lacksUnit() && !c.measures() && c.target.name != schema.ErrorRate && (c.target.name != decodeTime || !areRequests) {
 			c.target = target{}
 		}
 	}
+}
+
+// renameNVIDIALatency is for tables in the words of AIPerf and GenAI-Perf, whose inter-token latency is TPOT.
+func (s *survey) renameNVIDIALatency() {
+	says := func(c *column, phrase string) bool { return strings.Contains(phraseOf(c.name), phrase) }
+	isITL := func(c *column) bool {
+		return !c.mapped && strings.HasPrefix(c.target.name, schema.ITL) && says(c, "inter token latency")
+	}
+	if !slices.ContainsFunc(s.columns, isITL) || s.ofFamily(schema.TPOT) != nil ||
+		!slices.ContainsFunc(s.columns, func(c *column) bool { return says(c, "request latency") || says(c, "throughput per user") }) {
+		return
+	}
+	for _, c := range s.columns {
+		if isITL(c) {
+			c.target.name = strings.Replace(c.target.name, schema.ITL, schema.TPOT, 1)
+		} else if !c.mapped && says(c, "throughput per user") {
+			c.target.name = strings.Replace(c.target.name, schema.RequestTPS, schema.DecodeTPS, 1)
+		}
+	}
+}
+
+// ofFamily returns the first column with values for one of these labels, quantities or metric families, or nil.
+func (s *survey) ofFamily(names ...string) *column {
+	for _, c := range s.columns {
+		if family, _ := schema.SplitMetric(c.target.name); c.filled > 0 && slices.Contains(names, family) {
+			return c
+		}
+	}
+	return nil
 }
 
 // exportedLabels is how many columns are labels in a CSV that tokgate wrote, and 0 in any other.
@@ -128,14 +116,18 @@ func (c *column) couldBeLabel() bool {
 
 // settleInPoints goes by custom: settings stand to the left of measurements.
 func (c *column) settleInPoints(onTheLeft bool, s *survey) {
-	isMean := slices.ContainsFunc(wordsOf(c.name), func(word string) bool { return statisticOf(word) != "" })
+	isMean := c.namesStatistic()
 	rivalled := func(other *column) bool { return other != c && other.target.name == schema.RequestRPS }
 	switch name := c.target.name; {
 	case c.isNamed("qps", "rps") && (onTheLeft || slices.ContainsFunc(s.columns, rivalled)):
 		c.target = target{kind: toLabel, name: schema.Rate}
 	case c.isNamed("run id", "run number"), c.isNamed("run") && strings.Trim(strings.ToLower(c.sample), "run #-_0123456789") == "":
 		c.target = target{kind: toRun}
-	case c.isNamed("run", "run name", "name", "test name"):
+	case c.isNamed("c") && onTheLeft && c.figures == c.filled && finite(c.sample) <= 256 && !c.fractional && s.ofFamily(schema.Concurrency) == nil:
+		c.target = target{kind: toLabel, name: schema.Concurrency} // a larger one is llama.cpp's context
+	case c.isNamed("system") && engineName(c.sample) != "":
+		c.target.name = schema.Engine
+	case c.isNamed("run", "run name", "name", "test name") && c.withUnit == 0:
 		c.target = c.asLabel()
 	case name == inputLength && isMean && c.unround && (s.has(succeeded) || s.has(requests)):
 	case name == inputLength:
@@ -199,39 +191,27 @@ func (c *column) isSetting(onTheLeft bool) bool {
 	return looksLikeSetting(c.name) || (onTheLeft && (!c.fractional || c.longest <= longestFraction))
 }
 
-func (c *column) mayTellRowsApart() bool {
-	return c.target.kind == toNothing && !c.mapped && len(c.distinct) > 1 && c.figures == c.filled && !c.fractional && !c.unround && !c.distinct["0"] &&
-		c.couldBeLabel() && c.isSetting(true) && recogniseFigure(c.name).kind == toNothing && !containsAny(strings.ToLower(c.name), "total", "peak", "used")
-}
-
-func (c *column) settleInRequests(s *survey) {
-	few := len(c.distinct) <= max(s.rows/3, 1) && len(c.distinct) < mostDistinct
-	asked := few && !c.unround
-	switch name := c.target.name; {
-	case c.isNamed("error", "errors", "error code", "error msg", "error message", "failed", "is error"):
-		c.target = target{kind: toOutcome, name: "error"}
-	case c.isNamed("success", "ok", "succeeded", "successful", "status", "status code", "http status"):
-		c.target = target{kind: toOutcome, name: "success"}
-	case c.isRound() && few:
-		c.target = target{kind: toRun}
-	case name == schema.OutputTPS:
-		c.target.name = schema.RequestTPS
-	case name == duration && !s.has(schema.E2E):
-		c.target = figureTarget(schema.E2E, c.target.unit)
-	case name == schema.InputTokens && !asked:
-		c.target = figureTarget(inputLength, "")
-	case name == schema.OutputTokens && !asked:
-		c.target = figureTarget(outputLength, "")
-	case name == inputLength && asked && len(c.distinct) > 1:
-		c.target = target{kind: toLabel, name: schema.InputTokens}
-	case c.target.kind == toNothing && formatTime(c.sample) != "":
-		c.target = recogniseFigure(c.name)
-	case c.target.kind == toNothing && few && c.couldBeLabel() && c.isSetting(false):
-		c.target = c.asLabel()
+func (c *column) mayTellRowsApart(onTheLeft bool) bool {
+	if c.target.kind != toNothing || c.mapped || len(c.distinct) < 2 {
+		return false
 	}
-	if c.isClock() && c.target.unit == "" && formatTime(c.sample) == "" {
-		c.target = target{} // a clock in an unknown unit only costs the throughput
+	if c.figures == 0 {
+		return c.longest <= longestLabel && c.isNamed("file", "filename", "file name", "result file", "path", "dir", "description",
+			"test id", "case id", "config id", "experiment id", "scenario id")
 	}
+	if c.figures != c.filled || !c.couldBeLabel() || recogniseFigure(c.name).kind != toNothing {
+		return false
+	}
+	name := strings.ToLower(c.name)
+	if u, _ := lookupUnit(c.unit); c.withUnit > 0 { // a limit, such as 250 W
+		return (u.dimension == memory || u.dimension == power) && onTheLeft && !c.fractional && !c.unround
+	}
+	if c.fractional {
+		// A share that someone chose is like 0.9 or 0.95, unless its name says that it is one.
+		return !c.aboveOne && (containsAny(name, "memory_util", "memory-util", "mem_util", "fraction") || !c.uneven) && c.isSetting(true) &&
+			!containsAny(name, "rate", "std", "cv", "err", "score", "acc", "hit", "usage", "loss", "cost", "speed", "effic")
+	}
+	return !c.unround && !c.distinct["0"] && c.isSetting(true) && !containsAny(name, "total", "peak", "used")
 }
 
 func (c *column) lacksUnit() bool {

@@ -47,6 +47,21 @@ func (s *survey) doubts() []string {
 	return doubts
 }
 
+// doubledColumns names the metrics that a table has twice, as under two headings that span columns.
+func (s sheet) doubledColumns() (doubts []string) {
+	for _, c := range s.columns {
+		if s.table == nil || !c.measures() {
+			continue
+		}
+		first := slices.Index(s.table.header, c.name)
+		if second := first + 1 + slices.Index(s.table.header[first+1:], c.name); first >= 0 && second > first &&
+			slices.ContainsFunc(s.table.rows, func(r row) bool { return r.cells[first] != r.cells[second] }) {
+			doubts = append(doubts, fmt.Sprintf("two columns are named %q, and one must be renamed", c.name))
+		}
+	}
+	return doubts
+}
+
 // suggestMapping writes what has been recognised, for the user to correct.
 func (s *survey) suggestMapping(areRequests bool) string {
 	const most = 60

@@ -20,6 +20,7 @@ type draft struct {
 	run    string // tells the runs of one file apart
 
 	labels      schema.Labels
+	settings    []string // see noteSetting
 	context     map[string]string
 	ownContext  bool // a copy shares its context until it changes it
 	definitions map[string]string
@@ -141,6 +142,9 @@ func (d *draft) setLabel(name, value string) {
 // putLabel brings a load to its plain form: "4,096 tokens" is 4096, and an infinite rate is none.
 func (d *draft) putLabel(name, text string, mark decimalMark) error {
 	isLoad := schema.IsLoad(name)
+	if name == schema.Concurrency && len(text) > 1 && (text[0] == 'c' || text[0] == 'C') && isShortNumber(strings.TrimLeft(text[1:], "= ")) {
+		text = strings.TrimLeft(text[1:], "= ")
+	}
 	switch {
 	case name == schema.Concurrency && isInfinite(text):
 		text = schema.Unlimited

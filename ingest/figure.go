@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // A figure is a number as it was written.
@@ -145,7 +146,7 @@ func parseFigure(text string, mark decimalMark) (figure, error) {
 		rest = ""
 	}
 	if rest, _, _ = strings.Cut(rest, " ("); rest != "" {
-		f.unit = strings.TrimRight(rest, "*† ")
+		f.unit = strings.TrimRightFunc(rest, func(r rune) bool { return strings.ContainsRune("*† \ufe0f", r) || unicode.Is(unicode.So, r) })
 	}
 	return f, nil
 }

@@ -82,7 +82,7 @@ func (r *reader) put(d *draft, to target, field *node, unit string) {
 	case toContext:
 		d.setContext(to.name, textOf(field))
 	case toRun:
-		d.run = field.String()
+		d.run += field.String()
 	case toOutcome:
 		d.putOutcome(to.name, field.String())
 	case toFigure:

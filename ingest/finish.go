@@ -137,6 +137,12 @@ func (r *reader) identifyRuns(results *schema.Results, keys []string) {
 	}
 	for i, place := range runs {
 		results.Points[i].Repeats[0].Run = results.Runs[place].ID
+		if settings := r.drafts[i].settings; len(settings) > 0 {
+			if r.file.settings == nil {
+				r.file.settings = runSettings{}
+			}
+			r.file.settings[results.Runs[place].ID] = settings
+		}
 	}
 }
 

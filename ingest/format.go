@@ -49,7 +49,7 @@ type fields [][2]string
 func formats() []*format {
 	return []*format{
 		&storedFormat, &slotsSweep, &summaryTable, &gpuScaling, &endpointRepeats, &runtimeCells,
-		&sglangJSON, &vllmJSON, &vllmThroughput, &vllmConsole, &sglangConsole, &guideLLM, &guideLLMCSV,
+		&sglangJSON, &vllmJSON, &vllmThroughput, &vllmLatency, &vllmConsole, &sglangConsole, &guideLLM, &guideLLMCSV,
 		&aiperf, &aiperfCSV, &aiperfRequests, &llmPerfSummary, &llmPerfRequests, &llamaBench, &llamaBenchTable, &llamaBatchedBench,
 		&inferencePerf, &inferencePerfRequests, &inferenceMAX, &ollamaVerbose, &derivedView,
 	}

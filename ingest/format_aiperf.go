@@ -98,7 +98,8 @@ func (d *draft) readAIPerfPhases(config *node) {
 	d.setLabel(schema.InputTokens, schema.Fold(prompts.get("isl", "mean").String()))
 	d.setLabel(schema.OutputTokens, schema.Fold(prompts.get("osl", "mean").String()))
 	for _, phase := range config.get("phases").items() {
-		if cmp.Or(phase.get("kind").String(), phase.get("name").String(), phase.key) != "warmup" {
+		if cmp.Or(phase.get("kind").String(), phase.get("name").String(), phase.key) != "warmup" && !phase.get("exclude_from_results").isTrue() {
+			d.noteSetting("arrivals", phase.get("type").String())
 			d.setLabel(schema.Concurrency, phase.get("concurrency").String())
 			d.setLabel(schema.Rate, phase.get("rate").String())
 		}

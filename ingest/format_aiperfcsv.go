@@ -12,8 +12,8 @@ import (
 var aiperfCSV = format{
 	name: "aiperf-csv", tool: aiperfTool, runEach: true,
 	claims: func(header *node) bool {
-		return !header.isJSON() && (header.index("Metric") == 0 || header.index("Statistic") == 0) && header.has("avg", "p99", "min", "max") &&
-			header.hasAny("p75", "p25", "std")
+		return !header.isJSON() && header.hasAny("Metric", "Statistic") && header.has("avg", "p99", "min", "max") &&
+			(header.index("Metric") == 0 || header.index("Statistic") == 0 || header.has("p1", "p5")) && header.hasAny("p75", "p25", "std")
 	},
 	fields:  perfFields,
 	reshape: reshapePerfTables,
@@ -48,6 +48,10 @@ func (r *reader) linesBelow(t *table, most int) []string {
 
 // reshapePerfTables makes the tables one record, laid out as the JSON export is.
 func reshapePerfTables(r *reader, first *table) *group {
+	if header := first.group().first; header.index("Metric") != 0 && header.index("Statistic") != 0 {
+		r.refusal = errorAt(first.line, "%w: its columns were reordered; AIPerf's names of metrics must come first", ErrNoResult)
+		return noRecords(first)
+	}
 	tables := []*table{first}
 	if i := r.doc.tableAt(first.line) + 1; i < len(r.doc.tables) && strings.EqualFold(r.doc.tables[i].header[1], "Value") {
 		tables = append(tables, r.doc.tables[i])

@@ -76,7 +76,7 @@ func reshapeGuideLLMTable(r *reader, t *table) *group {
 	names, rows := t.header, t.rows
 	if !t.group().first.has("Name") {
 		// Either of the first two rows may have been taken for the header.
-		if rows = slices.Concat([]row{{t.line, t.header}}, rows); !strings.EqualFold(t.header[0], "Run Info") {
+		if rows = slices.Concat([]row{{t.line, t.header}}, rows); !t.group().first.has("Run Info") {
 			rows = slices.Insert(rows, 0, row{cells: new(splitter).split(r.doc.lines[max(t.line-2, 0)], t.separator)})
 		}
 		if len(rows) < 4 || len(rows[0].cells) != len(names) {

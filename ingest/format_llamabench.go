@@ -22,6 +22,7 @@ var llamaSettings = fields{
 	{"no_kv_offload", "label no_kv_offload"}, {"nkvo", "label no_kv_offload"},
 	{"devices", "label devices"}, {"dev", "label devices"},
 	{"tensor_buft_overrides", "label overrides"}, {"ot", "label overrides"},
+	{"defrag_thold", "label defrag_thold"},
 	{"no_host", "label no_host"}, {"n_batch", "label n_batch"}, {"n_ubatch", "label n_ubatch"}, {"type_k", "label type_k"}, {"type_v", "label type_v"},
 }
 
@@ -30,7 +31,7 @@ var llamaDefaults = [][2]string{
 	{"n_batch", "2048"}, {"n_ubatch", "512"}, {"cpu_mask", "0x0"}, {"cpu_strict", "0"}, {"poll", "50"}, {"type_k", "f16"}, {"type_v", "f16"},
 	{"n_cpu_moe", "0"}, {"split_mode", "layer"}, {"main_gpu", "0"}, {"no_kv_offload", "0"}, {"devices", "auto"}, {"tensor_split", "0.00"},
 	{"overrides", "none"}, {"mmap", "1"}, {"direct_io", "0"}, {"embeddings", "0"}, {"no_op_offload", "0"}, {"no_host", "0"},
-	{"fit_target", "0"}, {"fit_min_ctx", "0"}, {"is_pp_shared", "0"}, {"is_tg_separate", "0"},
+	{"defrag_thold", "-1"}, {"fit_target", "0"}, {"fit_min_ctx", "0"}, {"is_pp_shared", "0"}, {"is_tg_separate", "0"},
 }
 
 // llamaBench is llama-bench's JSON, JSONL and CSV.

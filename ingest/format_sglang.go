@@ -28,8 +28,25 @@ var sglangJSON = format{
 	},
 	read: func(r *reader, d *draft, record *node) {
 		d.nameSGLangEngine()
+		d.noteName("tag", record.get("tag").String())
+		for _, field := range record.get("server_info").items() {
+			if field.isScalar() && field.text != "false" && isSGLangSetting(field.key) {
+				d.noteSetting(field.key, field.text)
+			}
+		}
 		readServing(r, d, record)
 	},
+}
+
+// isSGLangSetting picks what people tune from the server's hundreds of fields, of which some change with every start.
+func isSGLangSetting(name string) bool {
+	switch name {
+	case "dp_size", "ep_size", "pp_size", "page_size", "chunked_prefill_size", "max_prefill_tokens", "max_running_requests", "context_length",
+		"mem_fraction_static", "schedule_policy", "schedule_conservativeness", "dtype", "kv_cache_dtype", "cuda_graph_max_bs", "disaggregation_mode":
+		return true
+	}
+	first, _, _ := strings.Cut(name, "_")
+	return first == "enable" || first == "disable" || first == "speculative" || strings.HasSuffix(name, "_backend")
 }
 
 // nameSGLangEngine reads the engine from a backend such as "sglang-oai-chat".

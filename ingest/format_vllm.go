@@ -58,8 +58,8 @@ var vllmJSON = format{
 		{"ramp_up_strategy", "label ramp_up"}, {"ramp_up_start_rps", "label ramp_up_from"}, {"ramp_up_end_rps", "label ramp_up_to"},
 	},
 	read: func(r *reader, d *draft, record *node) {
-		if burstiness := record.get("burstiness").number(); burstiness != 1 && burstiness != 0 && d.labels[schema.Rate] != "" {
-			d.setLabel("burstiness", formatNumber(burstiness))
+		if burstiness := record.get("burstiness"); burstiness.number() != 1 && d.labels[schema.Rate] != "" {
+			d.setLabel("burstiness", schema.Fold(burstiness.String()))
 		}
 		// vLLM writes --metadata between these two fields. If a program has sorted the keys, any text may be metadata.
 		from, to := record.index("num_prompts"), record.index("request_rate")
@@ -106,7 +106,7 @@ func readDetailed(r *reader, d *draft, record *node) {
 	for i, ttft := range ttfts {
 		request := &d.requests[i]
 		request.Start = max(at(starts, i)-first, 0)
-		if strings.TrimSpace(failures.item(i).String()) != "" || (ttft == 0 && outputs[i] == 0) {
+		if strings.TrimSpace(failures.item(i).String()) != "" || (ttft == 0 && outputs[i] <= 1) { // an empty reply may count as one token
 			request.Error = "error"
 			continue
 		}
@@ -121,6 +121,17 @@ func readDetailed(r *reader, d *draft, record *node) {
 	}
 	summary := schema.Summarize(d.requests, 0)
 	switch {
+	case summary.Succeeded < whole(d.value(succeeded)) && len(ttfts) == whole(d.value(requests)) && d.value(schema.TTFT+".mean") > 0:
+		// In 2024, a request that got no token counted as completed, and its zeros went into the statistics.
+		d.drop(schema.TTFT)
+		d.drop(schema.E2E)
+		d.scale(schema.RequestRPS, float64(summary.Succeeded)/d.value(succeeded))
+		d.drop(schema.InputTPS)
+		d.drop(schema.TotalTPS)
+		d.set(succeeded, float64(summary.Succeeded))
+		d.set(failed, float64(summary.Failed))
+		d.set(totalInput, summary.InputTokens)
+		d.adopt(&summary)
 	case summary.Succeeded != whole(d.value(succeeded)):
 		d.requests = nil // cut short, or not all failures are marked
 	case summary.OutputTokens > 0:

@@ -17,3 +17,13 @@ var vllmThroughput = format{
 		r.add(d)
 	},
 }
+
+// vllmLatency is the JSON of vllm bench latency: the seconds that one batch took, each time that it was run.
+var vllmLatency = format{
+	name: "vllm-latency", tool: "vllm bench latency", runEach: true,
+	claims: func(record *node) bool {
+		return record.has("avg_latency", "latencies") && record.get("percentiles").has("10", "50", "99")
+	},
+	fields: fields{{"latencies", "e2e_ms s"}},
+	read:   vllmThroughput.read,
+}

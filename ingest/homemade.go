@@ -47,9 +47,9 @@ func (r *reader) readHomeMade() {
 	headings := map[string]bool{}
 	for _, t := range r.doc.tables {
 		t.liftUnits()
-		s := r.sheetOf(t.group())
+		s := r.sheetOf(t.withColumnForEachStatistic().group())
 		if !s.measures() && t.listsMetrics() {
-			s = r.sheetOf(t.transposed().group())
+			s = r.sheetOf(t.transposed().withColumnForEachStatistic().group())
 		}
 		if !s.measures() && slices.ContainsFunc(t.header, isLlamaTestColumn) {
 			s = r.sheetOf(t.withRowForEachTest().group())
@@ -93,10 +93,18 @@ func (r *reader) suggest(s sheet) {
 }
 
 func (r *reader) readSheet(base *draft, s sheet) {
-	if s.settle(s.areRequests); !s.areRequests {
+	var doubts []string
+	if s.areRequests {
+		s.settle(true)
+	} else {
+		rows := r.firstRows(s)
+		s.findTotals(rows)
+		s.settle(false)
 		r.labelTellingColumns(s)
+		s.findAggregate(rows)
+		doubts = s.rateDoubts(rows)
 	}
-	if doubts := s.doubts(); len(doubts) > 0 {
+	if doubts = slices.Concat(s.doubts(), s.doubledColumns(), doubts); len(doubts) > 0 {
 		r.refusal = &Error{Line: int(s.first.line), Err: doubtError{schema.List(doubts[:min(len(doubts), 6)]), s.suggestMapping(s.areRequests)}}
 		return
 	}
@@ -147,10 +155,16 @@ func (r *reader) readSheet(base *draft, s sheet) {
 	}
 }
 
-// labelTellingColumns finds the settings that stand to the right of the measurements:
-// columns of round numbers, without which rows that differ in them would count as repeats.
+// labelTellingColumns finds the settings that neither name nor place gives away: columns of round
+// numbers or of files' names, without which rows that differ in them would count as repeats.
 func (r *reader) labelTellingColumns(s sheet) {
-	candidates := slices.DeleteFunc(slices.Clone(s.columns), func(c *column) bool { return !c.mayTellRowsApart() })
+	var candidates []*column
+	firstMeasure := slices.IndexFunc(s.columns, (*column).measures)
+	for i, c := range s.columns {
+		if c.mayTellRowsApart(i < firstMeasure) {
+			candidates = append(candidates, c)
+		}
+	}
 	if len(candidates) == 0 {
 		return
 	}
@@ -171,7 +185,7 @@ func (r *reader) labelTellingColumns(s sheet) {
 			firsts[key] = values
 		}
 		for c, value := range values {
-			if value != firsts[key][c] {
+			if first := firsts[key][c]; value != first && c.target.kind == toNothing && (c.figures > 0 || gistOf(value) != gistOf(first)) {
 				c.target = c.asLabel()
 			}
 		}
@@ -195,8 +209,19 @@ func (r *reader) checkMapped(s sheet) {
 func (r *reader) labelExtras(d *draft, record *node, isMetadata func(index int) bool) {
 	for i := range record.kids {
 		field := &record.kids[i]
+		if field.kind == objectNode && isMetadata != nil && isMetadata(i) {
+			r.path = append(r.path[:0], field.key...)
+			r.walk(field, func(inner *node, _ string) {
+				if !isIncidental(string(r.path)) {
+					d.noteSetting(string(r.path), inner.String())
+				}
+			})
+		}
 		if !field.isScalar() || r.routes[field.key].kind != toNothing || r.format.knows(field.key) {
 			continue
+		}
+		if field.kind == textNode && (field.key == "run" || field.key == "run_name") {
+			d.noteName(field.key, field.text)
 		}
 		to := recogniseLabel(field.key)
 		if to.kind == toNothing && isMetadata != nil && isMetadata(i) && !isIncidental(field.key) && formatTime(field.text) == "" {

@@ -23,6 +23,9 @@ func (r *reader) readHomeMadeJSON(base *draft, values []node, depth int) {
 		}
 		for _, holder := range inner {
 			outer := r.outerLabels(base, value, inner)
+			if len(outer.settings) > len(base.settings) {
+				outer.run = strings.Join(outer.settings, " ")
+			}
 			if len(inner) > 1 {
 				outer.entry = holder.key
 			} else if value.key != "" {
@@ -87,15 +90,23 @@ func (r *reader) outerLabels(base *draft, object *node, holders []*node) *draft 
 		return holders[0] == object || slices.ContainsFunc(holders, func(holder *node) bool { return holder.key == kid.key })
 	})
 	r.routes = map[string]target{}
+	base = base.clone()
 	for _, c := range r.sheetOf(groupOf([]node{outer})).columns {
+		first, _, _ := strings.Cut(c.name, ".")
+		above := object.index(first) < object.index(holders[0].key)
 		switch name := c.target.name; {
 		case c.mapped:
 		case c.filled == 0:
 			c.target = target{}
-		case name == inputLength || name == outputLength || c.isNamed("name"):
+		case name == inputLength || name == outputLength || c.isNamed("name", "system"):
 			c.settleInPoints(true, &survey{})
 		case c.target.kind == toFigure:
 			c.target = target{}
+		case c.target.kind != toNothing || !c.couldBeLabel():
+		case c.figures == 0 && c.isSetting(false) && (above || !c.prose):
+			base.noteName(c.name, c.sample)
+		case !c.unround && !c.uneven && c.isSetting(above):
+			base.noteSetting(c.name, c.sample)
 		}
 		r.setRoute(c.name, c.target)
 	}

@@ -73,6 +73,7 @@ type File struct {
 	duplicates int
 	// subfolder is where the file lies within the folder that was named, with forward slashes.
 	subfolder string
+	settings  runSettings
 }
 
 // A Field is one column or key of a file.

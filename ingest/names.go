@@ -17,7 +17,7 @@ func recogniseLabel(name string) target {
 	switch phraseOf(name) {
 	case "concurrency", "conc", "users", "num users", "concurrent users", "concurrent requests", "concurrent", "clients", "num clients",
 		"max concurrency", "concurrency level", "num concurrent requests", "maximum request concurrency", "parallel requests", "vus",
-		"of max concurrency", "concur", "number of concurrency":
+		"of max concurrency", "concur", "number of concurrency", "streams", "max request concurrency", "concurrent level", "n users", "n concurrent":
 		label = schema.Concurrency
 	case "rate", "request rate", "req rate", "request rate req / s", "request rate rps", "target qps", "target rps", "arrival rate":
 		label = schema.Rate
@@ -66,10 +66,12 @@ func isIncidental(name string) bool {
 		case "id", "uuid", "idx", "index", "unnamed", "seed", "date", "time", "timestamp", "at", "pid", "port", "job", "pod",
 			"host", "hostname", "ip", "url", "uri", "endpoint", "path", "dir", "file", "filename", "log", "source", "link",
 			"note", "notes", "comment", "comments", "description", "remarks", "status", "verdict", "result", "winner", "vs", "reason", "unit",
-			"prompt", "question", "text", "response", "answer", "completion", "output", "content", "message", "messages", "preview", "error",
-			"key", "apikey", "token", "secret", "password", "auth", "authorization", "credential", "header", "headers", "cookie",
+			"question", "text", "response", "answer", "completion", "output", "content", "message", "messages", "preview", "error",
+			"key", "apikey", "secret", "password", "auth", "authorization", "credential", "header", "headers", "cookie",
 			"command", "cmd", "user", "email", "ok", "met", "passed", "timeouts", "retries", "limited":
 			return true
+		case "prompt", "token":
+			return !slices.Contains([]string{"type", "kind", "category", "mode", "set", "len", "budget"}, words[len(words)-1])
 		case "run", "rep", "repeat", "trial", "round", "iteration", "iter", "attempt", "sample":
 			return !slices.Contains(words, "per")
 		case "no", "num", "n":
@@ -91,11 +93,11 @@ func looksLikeSetting(name string) bool {
 func recogniseQuantity(phrase string) string {
 	switch phrase {
 	case "succeeded", "completed", "successful requests", "completed requests", "successes", "successful", "success count", "ok requests",
-		"successful req", "completed count", "succeed requests", "success requests", "ok reqs":
+		"successful req", "n ok", "completed count", "succeed requests", "success requests", "ok reqs":
 		return succeeded
 	case "failed", "failed requests", "errors", "failures", "error count", "num errors", "failed count", "error requests", "errored requests", "errored":
 		return failed
-	case "requests", "num requests", "n requests", "total requests", "request count", "num prompts", "prompts", "of req":
+	case "requests", "num requests", "n requests", "total requests", "request count", "num prompts", "prompts", "of req", "total prompts":
 		return requests
 	case "reps", "repeats", "rounds", "runs", "repetitions", "trials":
 		return executions
@@ -106,9 +108,9 @@ func recogniseQuantity(phrase string) string {
 		return outputLength
 	case "total input tokens", "total prompt tokens":
 		return totalInput
-	case "total output tokens", "total generated tokens", "total gen tokens", "total completion tokens":
+	case "total output tokens", "total generated tokens", "total gen tokens", "total completion tokens", "total tokens generated":
 		return totalOutput
-	case "duration", "benchmark duration", "wall", "wall time", "elapsed", "elapsed time", "total time":
+	case "duration", "benchmark duration", "wall", "wall time", "wall clock", "elapsed", "elapsed time", "total time":
 		return duration
 	case "start", "start time", "started", "started at", "launch time", "send time", "sent at":
 		return startTime
@@ -226,9 +228,9 @@ func recogniseRate(words []string, unit string) (family, impliedUnit string) {
 	isRate := u.dimension == schema.UnitTokensPerSecond || u.dimension == schema.UnitRequestsPerSecond
 	named := slices.Contains(words, "throughput") || slices.Contains(words, "tput")
 	ofTokens := u.dimension == schema.UnitTokensPerSecond || slices.Contains(words, "token") || slices.Contains(words, "tokens")
-	phrase := strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+	phrase := strings.Join(slices.Compact(slices.DeleteFunc(slices.Clone(words), func(word string) bool {
 		return slices.Contains([]string{"throughput", "tput", "speed", "rate", "token", "tokens", "per", "/", "aggregate", "agg", "system"}, word)
-	}), " ")
+	})), " ")
 	switch {
 	case phrase == "goodput" || phrase == "request goodput":
 		return schema.GoodputRPS, unit
@@ -250,11 +252,11 @@ func recogniseRate(words []string, unit string) (family, impliedUnit string) {
 		if family = schema.DecodeTPS; named || slices.Contains(words, "aggregate") {
 			family = schema.OutputTPS
 		}
-	case "decode", "decoding", "tg", "eval", "request decode", "req decode", "decode request", "decode user":
+	case "decode", "decoding", "tg", "eval", "request decode", "req decode", "decode request", "decode user", "interactivity", "interactivity user":
 		family = schema.DecodeTPS
 	case "prefill", "pp", "prompt", "prompt eval", "prompt processing":
 		family = schema.PrefillTPS
-	case "request", "req", "user", "stream", "output user", "output request", "request output", "user output":
+	case "request", "req", "user", "stream", "output user", "output request", "request output", "user output", "single stream":
 		family = schema.RequestTPS
 	default:
 		return "", unit

@@ -8,6 +8,7 @@ import (
 )
 
 func namesMetric(name string) bool {
+	name = namesOfStatistics(name)[0]
 	metric, _ := schema.Lookup(recogniseFigure(name).name)
 	return metric.Better != 0
 }
@@ -33,6 +34,67 @@ func (t *table) liftUnits() {
 		}
 	}
 	t.rows = t.rows[1:]
+}
+
+// namesOfStatistics makes two names of "TTFT p50/p99 (ms)", and leaves any other name as it is.
+func namesOfStatistics(name string) []string {
+	if !strings.Contains(name, "/") || len(name) > longestName {
+		return []string{name}
+	}
+	joined := strings.ReplaceAll(name, " / ", "/")
+	for word := range strings.FieldsFuncSeq(joined, func(r rune) bool { return strings.ContainsRune(" ()_,", r) }) {
+		names := strings.Split(word, "/")
+		if len(names) > 1 && !slices.ContainsFunc(names, func(part string) bool { return statisticOf(strings.ToLower(part)) == "" }) {
+			for i, statistic := range names {
+				names[i] = strings.Replace(joined, word, statistic, 1)
+			}
+			return names
+		}
+	}
+	return []string{name}
+}
+
+// withColumnForEachStatistic takes apart cells such as "12 / 27 ms" under such a name.
+func (t *table) withColumnForEachStatistic() *table {
+	var header []string
+	widths := make([]int, len(t.header))
+	for i, name := range t.header {
+		names := namesOfStatistics(name)
+		if len(names) > 1 && slices.ContainsFunc(t.rows, func(r row) bool {
+			return !isMissing(r.cells[i]) && strings.Count(r.cells[i], "/") != len(names)-1
+		}) {
+			names = []string{name}
+		}
+		header, widths[i] = append(header, names...), len(names)
+	}
+	if len(header) == len(t.header) || len(header)*len(t.rows) > maxValues {
+		return t
+	}
+	wide := &table{line: t.line, separator: t.separator, broken: t.broken, header: header}
+	for _, r := range t.rows {
+		var cells []string
+		for i, cell := range r.cells {
+			cells = append(cells, partsOf(cell, widths[i])...)
+		}
+		wide.rows = append(wide.rows, row{r.line, cells})
+	}
+	return wide
+}
+
+// partsOf gives the last part's unit to those that have none.
+func partsOf(cell string, n int) []string {
+	if n == 1 || isMissing(cell) {
+		return slices.Repeat([]string{cell}, n)
+	}
+	parts := strings.Split(cell, "/")
+	_, unit := cutNumber(parts[n-1])
+	for i := range parts {
+		parts[i] = plainCell(parts[i])
+		if digits, own := cutNumber(parts[i]); digits != "" && own == "" && isFigure(digits+unit) {
+			parts[i] += unit
+		}
+	}
+	return parts
 }
 
 // fillDown repeats a name in the first column that is written only on the first of its rows.
@@ -95,7 +157,25 @@ func (t *table) transposed() *table {
 		}
 		turned.rows = append(turned.rows, values)
 	}
+	turned.liftConcurrency()
 	return turned
+}
+
+// liftConcurrency makes a load of a first column whose every cell is like "Concurrency 8" or "8 users".
+func (t *table) liftConcurrency() {
+	const numeric = "0123456789=: "
+	if slices.ContainsFunc(t.header, func(name string) bool { return recogniseLabel(name).name == schema.Concurrency }) ||
+		slices.ContainsFunc(t.rows, func(r row) bool {
+			name := strings.Trim(r.cells[0], numeric)
+			return (recogniseLabel(name).name != schema.Concurrency && !strings.EqualFold(name, "user") && !strings.EqualFold(name, "c")) ||
+				!isShortNumber(strings.Trim(strings.Replace(r.cells[0], name, "", 1), "=: "))
+		}) {
+		return
+	}
+	t.header[0] = schema.Concurrency
+	for _, r := range t.rows {
+		r.cells[0] = strings.TrimFunc(r.cells[0], func(r rune) bool { return r < '0' || r > '9' })
+	}
 }
 
 func isDifference(heading string) bool {

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/tokgate/tokgate/schema"
@@ -21,19 +22,26 @@ func (l *Loader) Sides(sides ...[]string) ([]*schema.Results, error) {
 }
 
 func (l *Loader) sidesOf(files [][]*File) ([]*schema.Results, error) {
-	sides, settings := make([]*schema.Results, len(files)), make([]runSettings, len(files))
+	sides := make([]*schema.Results, len(files))
 	for i := range files {
 		var err error
 		if sides[i], err = l.pool(files[i]); err != nil {
 			return nil, err
 		}
-		settings[i] = settingsOf(files[i])
 	}
 	// Labels that tokgate adds can be filtered on and ignored too, so they come first.
 	sides = align(sides)
-	if !slices.Contains(l.Ignore, folderLabel) && labelFolders(sides, settings) {
-		l.notify("some results differ only in their subfolders, so they are kept apart by the label %s; "+
-			"if they are repeats, add --ignore-label %[1]s", folderLabel)
+	for _, by := range [][2]string{{setupLabel, "recorded settings"}, {folderLabel, "subfolders"}, {fileLabel, "files' names"}} {
+		if !slices.Contains(l.Ignore, by[0]) && labelSetUps(sides, files, by[0]) {
+			l.notify("some results differ only in their %s, so they are kept apart by the label %s; "+
+				"if they are repeats, add --ignore-label %[2]s", by[1], by[0])
+		}
+	}
+	for _, side := range sides {
+		if slow, fast := unlikeFiles(side); slow != "" && !slices.Contains(l.Ignore, fileLabel) {
+			l.notify("%s and %s state the same set-up and count as repeats, though their throughputs are far apart; "+
+				"if the set-ups differ, add --path-labels '{setup}%s'", slow, fast, filepath.Ext(slow))
+		}
 	}
 	return l.refine(sides)
 }
@@ -102,7 +110,7 @@ func (l *Loader) refine(sides []*schema.Results) ([]*schema.Results, error) {
 		all.Points = append(all.Points, side.Points...)
 	}
 	for _, name := range l.Ignore {
-		if err := all.CheckLabel(name); err != nil && name != inputLabel && name != folderLabel {
+		if err := all.CheckLabel(name); err != nil && !slices.Contains([]string{inputLabel, setupLabel, folderLabel, fileLabel}, name) {
 			return nil, err
 		}
 	}

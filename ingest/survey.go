@@ -21,6 +21,7 @@ type column struct {
 	longest                   int
 	isList, isOtherList       bool // of numbers; of anything else
 	fractional, unround       bool
+	uneven                    bool // a value is no multiple of 0.05
 	aboveOne, prose           bool
 	distinct                  map[string]bool // up to mostDistinct
 	checksum                  uint32
@@ -33,13 +34,13 @@ type survey struct {
 	columns []*column
 	byName  map[string]*column
 	rows    int
+	mark    decimalMark // at a first look
 }
 
 func (r *reader) survey(g *group) *survey {
-	s := &survey{byName: map[string]*column{}}
-	mark := markPoint
+	s := &survey{byName: map[string]*column{}, mark: markPoint}
 	if g.table != nil && g.table.hasDecimalCommas() {
-		mark = markComma
+		s.mark = markComma
 	}
 	note := func(field *node, unit string) {
 		c := s.byName[string(r.path)]
@@ -48,7 +49,7 @@ func (r *reader) survey(g *group) *survey {
 			s.byName[c.name], s.columns = c, append(s.columns, c)
 		}
 		if c != nil {
-			c.observe(field, unit, mark)
+			c.observe(field, unit, s.mark)
 		}
 	}
 	for record := range g.records {
@@ -88,6 +89,7 @@ func (c *column) observe(field *node, unit string, mark decimalMark) {
 	if unit = cmp.Or(f.unit, unit); unit != "" {
 		c.withUnit, c.unit = c.withUnit+1, cmp.Or(c.unit, unit)
 	}
+	c.uneven = c.uneven || math.Abs(20*f.value-math.Round(20*f.value)) > 1e-9
 	c.aboveOne = c.aboveOne || f.value > 1
 	c.fractional = c.fractional || f.value != math.Trunc(f.value)
 	c.unround = c.unround || (f.value > 8 && math.Mod(f.value, 8) != 0 && math.Mod(f.value, 10) != 0)

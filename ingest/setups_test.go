@@ -56,3 +56,44 @@ func TestFolderLabelsKeepCurvesWholeAndSidesPaired(t *testing.T) {
 		[]string{"folder=fp8, concurrency=1 [12]"})
 	checkSides(t, ingest.Loader{}, []string{"new"}, []string{"concurrency=1 [12]"})
 }
+
+func TestFilesNamedForSetUpsStayApart(t *testing.T) {
+	const hint = "--path-labels"
+	for _, c := range []struct {
+		a, b, notice string
+		want         []string
+	}{
+		{"m_tp1_run1", "m_tp_2_run1", "--ignore-label file", []string{"file=tp1, concurrency=1 [10]", "file=tp2, concurrency=1 [20]"}},
+		{"baseline", "fp8", "--ignore-label file", []string{"concurrency=1 [10]", "file=fp8, concurrency=1 [20]"}},
+		{"fp8-1", "fp8-2", "", nil},
+		{"run1", "run2", "", nil},
+		{"mine", "theirs", hint, []string{"concurrency=1 [10 20]"}},
+	} {
+		inFolder(t, map[string]string{c.a + ".csv": "users,tok/s\n1,10\n", c.b + ".csv": "users,tok/s\n1,20\n"})
+		if c.want == nil {
+			c.want = []string{"concurrency=1 [10 20]"}
+		}
+		if notices := checkSides(t, ingest.Loader{}, []string{"."}, c.want); !strings.Contains(notices, c.notice) || (c.notice == "") != (notices == "") {
+			t.Errorf("%s: notices are %q", c.a, notices)
+		}
+	}
+}
+
+func TestRecordedSettingsKeepSetUpsApart(t *testing.T) {
+	for _, c := range []struct{ record, name string }{
+		{`{"max_concurrency": 1, "completed": 9, "output_throughput": %d, "mean_e2e_latency_ms": 5,
+			"server_info": {"random_seed": %[1]d, "page_size": 1, "attention_backend": "%s"}}`, "attention_backend"},
+		{`{"tag": "%[2]s", "max_concurrency": 1, "completed": 9, "output_throughput": %[1]d, "mean_e2e_latency_ms": 5}`, "tag"},
+		{`{"max_concurrency": 1, "num_prompts": 9, "completed": 9, "request_throughput": 1, "output_throughput": %d, "run_number": 0,
+			"draft": {"method": "%s"}}`, "draft_method"},
+		{`{"mode": "%[2]s", "checksum": "abcdef%[1]d", "results": [{"users": 1, "tps": %[1]d}]}`, "mode"},
+	} {
+		inFolder(t, map[string]string{
+			"old/1.json": fmt.Sprintf(c.record, 10, "quick") + fmt.Sprintf(c.record, 20, "safe"), "old/2.json": fmt.Sprintf(c.record, 11, "quick"),
+			"new/1.json": fmt.Sprintf(c.record, 12, "quick"),
+		})
+		quick, safe := "setup="+c.name+"=quick, concurrency=1 ", "setup="+c.name+"=safe, concurrency=1 "
+		checkSides(t, ingest.Loader{}, []string{"old", "new"}, []string{quick + "[10 11]", safe + "[20]"}, []string{quick + "[12]"})
+		checkSides(t, ingest.Loader{}, []string{"new"}, []string{"concurrency=1 [12]"})
+	}
+}

@@ -1,0 +1,150 @@
+package ingest
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// A sampleRow holds one home-made record. Where a name has two meanings, the other figures in its row often tell which.
+type sampleRow struct {
+	cells map[*column]string
+	mark  decimalMark
+}
+
+func (r *reader) firstRows(s sheet) (rows []sampleRow) {
+	const enough = 100
+	for record := range s.records {
+		row := sampleRow{make(map[*column]string, len(s.columns)), s.mark}
+		r.path = r.path[:0]
+		r.walk(record, func(field *node, _ string) {
+			if c := s.byName[string(r.path)]; c != nil {
+				row.cells[c] = field.String()
+			}
+		})
+		if rows = append(rows, row); len(rows) == enough {
+			break
+		}
+	}
+	return rows
+}
+
+// value is in the catalogue's unit, and 0 for a column that is nil, empty or in no known unit.
+func (row sampleRow) value(c *column) float64 {
+	if c == nil {
+		return 0
+	}
+	f, _ := parseFigure(strings.TrimLeft(row.cells[c], "cC= "), row.mark)
+	if c.target.kind == toLabel {
+		return f.value
+	}
+	scale, err := scaleOf(c.target, f.unit, c.unit)
+	if err != nil {
+		return 0
+	}
+	return f.value * scale
+}
+
+// findTotals tells whether "output_tokens" and "prompt_tokens" are sums over all requests: then the throughput is made of them.
+func (s *survey) findTotals(rows []sampleRow) {
+	output := s.ofFamily(outputLength)
+	if output == nil || output.mapped || output.namesStatistic() {
+		return
+	}
+	row := rows[0]
+	count, seconds := row.value(s.ofFamily(succeeded, requests)), row.value(s.ofFamily(duration))/1000
+	if rps := row.value(s.ofFamily(schema.RequestRPS)); seconds == 0 && rps > 0 {
+		seconds = count / rps
+	}
+	makesRate := func(c *column) bool {
+		return c.target.name == schema.OutputTPS && isNear(row.value(c)*seconds, row.value(output))
+	}
+	if count < 2 || !slices.ContainsFunc(s.columns, makesRate) {
+		return
+	}
+	output.target = figureTarget(totalOutput, "")
+	// Beside a sum of outputs, an input length may still be one request's: then it is round, or too small for a sum.
+	if input := s.ofFamily(inputLength); input != nil && !input.mapped && !input.namesStatistic() {
+		sum := row.value(s.ofFamily(schema.TotalTPS))*seconds - row.value(output)
+		if (input.unround && row.value(input) > 8*count && sum <= 0) || isNear(sum, row.value(input)) {
+			input.target = figureTarget(totalInput, "")
+		}
+	}
+}
+
+func isNear(a, b float64) bool { return math.Abs(a-b) < 0.05*b }
+
+// findAggregate tells whether "total tok/s" is only the sum of the users' rates, and so counts no input.
+func (s *survey) findAggregate(rows []sampleRow) {
+	total, users, each := s.ofFamily(schema.TotalTPS), s.ofFamily(schema.Concurrency), s.ofFamily(schema.RequestTPS, schema.DecodeTPS)
+	if total == nil || total.mapped || each == nil || s.exportedLabels() > 0 || s.has(schema.OutputTPS) {
+		return
+	}
+	const slack = 1.05
+	if !slices.ContainsFunc(rows, func(row sampleRow) bool { return row.value(total) > slack*row.value(users)*row.value(each) }) {
+		total.target.name = schema.OutputTPS
+	}
+}
+
+// rateDoubts names a rate that may be one request's or all requests', if it moves with the load as the other kind does.
+func (s *survey) rateDoubts(rows []sampleRow) (doubts []string) {
+	users := s.ofFamily(schema.Concurrency)
+	if users == nil || s.exportedLabels() > 0 {
+		return nil
+	}
+	var curves [][]sampleRow
+	for _, c := range s.columns {
+		family, _ := schema.SplitMetric(c.target.name)
+		if name := strings.ToLower(c.name); c.mapped || (family != schema.OutputTPS && family != schema.DecodeTPS) ||
+			containsAny(name, "user", "req", "stream", "agg", "system", "overall") || (family == schema.OutputTPS && containsAny(name, "put")) {
+			continue
+		}
+		if curves == nil {
+			curves = s.curves(rows, users)
+		}
+		rising, falling := 0, 0
+		for _, curve := range curves {
+			first, last := curve[0].value(c), curve[len(curve)-1].value(c)
+			peak := slices.MaxFunc(curve, func(a, b sampleRow) int { return cmp.Compare(a.value(c), b.value(c)) }).value(c)
+			if first > 0 && last > 1.3*first {
+				rising++
+			} else if curve[0].value(users) <= 2 && last > 0 && peak <= 1.02*first && last < 0.9*first {
+				falling++
+			}
+		}
+		switch {
+		case family == schema.DecodeTPS && 2*rising > len(curves):
+			doubts = append(doubts, fmt.Sprintf("%q rises with the load, so it may be the sum over all requests (output_tps), not each one's own rate", c.name))
+		case family == schema.OutputTPS && 2*falling > len(curves):
+			doubts = append(doubts, fmt.Sprintf("%q falls with the load, so it may be each request's own rate (request_tps or decode_tps), not their sum", c.name))
+		}
+	}
+	return doubts
+}
+
+// curves groups the rows that differ in no label but the users, in their order, where those at least double.
+func (s *survey) curves(rows []sampleRow, users *column) (curves [][]sampleRow) {
+	byLabels := map[string][]sampleRow{}
+	for _, row := range rows {
+		key := ""
+		for _, c := range s.columns {
+			if c != users && c.target.kind == toLabel && !c.rough {
+				key += "\x00" + row.cells[c]
+			}
+		}
+		if row.value(users) > 0 {
+			byLabels[key] = append(byLabels[key], row)
+		}
+	}
+	for _, curve := range byLabels {
+		slices.SortStableFunc(curve, func(a, b sampleRow) int { return cmp.Compare(a.value(users), b.value(users)) })
+		if curve[len(curve)-1].value(users) >= 2*curve[0].value(users) {
+			curves = append(curves, curve)
+		}
+	}
+	return curves
+}
