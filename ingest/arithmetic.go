@@ -51,28 +51,35 @@ func (row sampleRow) value(c *column) float64 {
 
 // findTotals tells whether "output_tokens" and "prompt_tokens" are sums over all requests: then the throughput is made of them.
 func (s *survey) findTotals(rows []sampleRow) {
-	output := s.ofFamily(outputLength)
+	output, input := s.ofFamily(outputLength), s.ofFamily(inputLength)
 	if output == nil || output.mapped || output.namesStatistic() {
 		return
 	}
-	row := rows[0]
-	count, seconds := row.value(s.ofFamily(succeeded, requests)), row.value(s.ofFamily(duration))/1000
-	if rps := row.value(s.ofFamily(schema.RequestRPS)); seconds == 0 && rps > 0 {
-		seconds = count / rps
-	}
-	makesRate := func(c *column) bool {
-		return c.target.name == schema.OutputTPS && isNear(row.value(c)*seconds, row.value(output))
-	}
-	if count < 2 || !slices.ContainsFunc(s.columns, makesRate) {
-		return
-	}
-	output.target = figureTarget(totalOutput, "")
-	// Beside a sum of outputs, an input length may still be one request's: then it is round, or too small for a sum.
-	if input := s.ofFamily(inputLength); input != nil && !input.mapped && !input.namesStatistic() {
-		sum := row.value(s.ofFamily(schema.TotalTPS))*seconds - row.value(output)
-		if (input.unround && row.value(input) > 8*count && sum <= 0) || isNear(sum, row.value(input)) {
+	counted, wall, rps, total := s.ofFamily(succeeded, requests), s.ofFamily(duration), s.ofFamily(schema.RequestRPS), s.ofFamily(schema.TotalTPS)
+	for _, row := range rows {
+		count, seconds := row.value(counted), row.value(wall)/1000
+		if seconds == 0 && row.value(rps) > 0 {
+			seconds = count / row.value(rps)
+		}
+		makesRate := func(c *column) bool {
+			return (c.target.name == schema.OutputTPS || c == total) && isNear(row.value(c)*seconds, row.value(output))
+		}
+		if count < 2 || seconds == 0 || !slices.ContainsFunc(s.columns, makesRate) {
+			continue
+		}
+		output.target = figureTarget(totalOutput, "")
+		if input == nil || input.mapped || input.namesStatistic() {
+			return
+		}
+		// Where no total throughput tells, a length that is round, or too small for a sum, is one request's.
+		isSum := input.unround && row.value(input) > 8*count
+		if row.value(total) > 0 && !makesRate(total) {
+			isSum = isNear(row.value(total)*seconds, row.value(input)+row.value(output))
+		}
+		if isSum {
 			input.target = figureTarget(totalInput, "")
 		}
+		return
 	}
 }
 

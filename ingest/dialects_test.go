@@ -93,6 +93,8 @@ constant@3.22,1.5,"[1, 1, 1, 1, 1, 1, 2, 3, 4, 5, 6]","{""profile"": {""type_"":
 		{"a total over users", "users,total tok/s,per-user tok/s\n1,50,51\n4,180,46\n", "concurrency=4", metrics{"output_tps": 180, "total_tps": absent}},
 		{"a total with the input", "users,total tok/s,per-user tok/s\n1,250,51\n4,900,46\n", "concurrency=4", metrics{"total_tps": 900, "output_tps": absent}},
 		{"sums of tokens", "users,requests,prompt_tokens,output_tokens,wall_s,tok/s\n4,20,5121,2560,10,256\n", "concurrency=4", metrics{"output_tps": 256}},
+		{"sums beside a total over users", "users,requests,prompt_tokens,output_tokens,wall_s,total tok/s,tok/s per user\n4,20,5121,2560,10,256,65\n",
+			"concurrency=4", metrics{"output_tps": 256}},
 		{"a length beside a sum", "users,requests,prompt_tokens,output_tokens,wall_s,tok/s\n4,20,512,2560,10,256\n", "input_tokens=512, concurrency=4", metrics{"output_tps": 256}},
 		{"two statistics in a cell", "| C | TTFT p50/p99 | tok/s |\n|-|-|-|\n| 1 | – | 9 |\n| 4 | 12 / 27 ms | **30** ⭐ |\n", "concurrency=4",
 			metrics{"ttft_ms.p50": 12, "ttft_ms.p99": 27, "output_tps": 30}},
