@@ -65,7 +65,7 @@ func (v *setView) frontierChart(frontier analyze.Frontier) chart.Lines {
 	c := chart.Lines{
 		Title:    joinNonEmpty(": ", "Throughput against speed", v.place(frontier.Labels)),
 		Subtitle: "Up and to the right is better. Speed is " + frontier.SpeedBasis + ".",
-		X:        chart.Axis{Title: "Speed per user (tok/s)"},
+		X:        chart.Axis{Title: "Speed per user (tok/s)", FromZero: true},
 		Y:        chart.Axis{Title: capitalized(frontierMeasure(frontier)) + " (tok/s)", FromZero: true},
 	}
 	if v.Axis != "" {
