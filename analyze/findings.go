@@ -94,13 +94,13 @@ func (s *Set) tell(kind, advice, noun string, seen []sighting) []schema.Finding 
 	const mostNamed = 3
 	switch others := slices.Delete(slices.Clone(labels), clearest, clearest+1); {
 	case len(others) > mostNamed:
-		message += fmt.Sprintf(" The same holds for %s.", schema.Count(len(others), "other "+noun))
+		message += fmt.Sprintf(" This also shows for %s.", schema.Count(len(others), "other "+noun))
 	case len(others) > 0:
 		places := make([]string, len(others))
 		for i, other := range others {
 			places[i] = "for " + place(other)
 		}
-		message += " The same holds " + strings.Join(places, "; and ") + "."
+		message += " This also shows " + strings.Join(places, "; and ") + "."
 	}
 	return []schema.Finding{{Kind: kind, Labels: schema.Shared(labels...), Message: message, Advice: advice}}
 }

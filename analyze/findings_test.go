@@ -42,7 +42,7 @@ func TestFindings(t *testing.T) {
 		"two serial servers, one finding": {resultsOf(
 			curve("engine=a", columns{tps: {25, 25, 24, 25}, "decode_tps.mean": {26, 26, 25, 26}}),
 			curve("engine=b", columns{tps: {30, 30, 30}, ttft: {100, 7000, 21000}})),
-			[]string{"no-batching: (a). The same holds for b."}},
+			[]string{"no-batching: (a). This also shows for b."}},
 		"a label that only repeats another": {resultsOf(
 			curve("model=a file=a.gguf", columns{tps: rising}), throughputs("model=b file=b.gguf", 100, 190, 300, 240)),
 			[]string{"throughput-drop: at 8 users (b)."}},
@@ -73,6 +73,7 @@ func TestFindings(t *testing.T) {
 			[]string{"mixed-definitions: for b, “time to the first answer token"}},
 		"failures explain a fall": {resultsOf(curve("", columns{tps: {100, 190, 90}, schema.ErrorRate: {0, 0, 0.6}})),
 			[]string{"failed-requests: 60% of requests failed (4 users)"}},
+		"no throughput": {resultsOf(throughputs("", 100, 190, 0)), []string{"failed-requests: its throughput is 0 (4 users)"}},
 		"the runs' own": {&schema.Results{Runs: []schema.Run{
 			{ID: "1", Findings: []schema.Finding{{Kind: "client-saturated", Message: "Busy."}}},
 			{ID: "2", Findings: []schema.Finding{{Kind: "client-saturated", Message: "Very busy."}}, Incomplete: true},

@@ -20,9 +20,11 @@ func failedRequests() pointRule {
 		kind:   FailedRequests,
 		advice: "Latencies describe only the requests that succeeded, so they flatter the server. Mend the cause and measure again.",
 		look: func(point *schema.Point) (sighting, bool) {
+			throughput := throughputOf(point)
 			for i := range point.Repeats {
-				if repeat := &point.Repeats[i]; repeat.Fault != "" {
-					evidence := "A repeat failed: " + repeat.Fault
+				repeat := &point.Repeats[i]
+				if speed, measured := repeat.Metrics[throughput]; repeat.Fault != "" || (measured && speed == 0) {
+					evidence := "A repeat failed: " + cmp.Or(repeat.Fault, "its throughput is 0")
 					if rate := repeat.Metrics[schema.ErrorRate]; rate > 0 {
 						evidence += ", and " + schema.FormatPercent(rate) + " of its requests failed"
 					}
