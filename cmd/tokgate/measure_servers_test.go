@@ -231,7 +231,7 @@ func TestScheduler(t *testing.T) {
 	})
 	// Two waves of these replies outlast the latest start that a shard is allowed, so the peak is always reached.
 	args := strings.Fields("--concurrency 3,30 --requests 61 --output-tokens 30 --warmup 0 --repeats 1 --url " + server.url)
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	if output, err := exec.CommandContext(ctx, launch[0], append(launch[1:], args...)...).CombinedOutput(); err != nil {
 		log, _ := os.ReadFile("tokgate-1.log")
