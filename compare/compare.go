@@ -99,6 +99,7 @@ func (c *comparison) judge() error {
 	if err := c.checkRules(); err != nil {
 		return err
 	}
+	c.dropBlindWaivers()
 	if err := c.makeRows(); err != nil {
 		return err
 	}

@@ -1,8 +1,10 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/combin"
 
@@ -16,11 +18,13 @@ type failures struct {
 	repeats       int
 }
 
-func failuresOf(point *measured) failures {
+func failuresOf(repeats []schema.Repeat) failures {
 	var f failures
+	var space [16]float64
+	rates := space[:0]
 	counted := true
-	for i := range point.Repeats {
-		repeat := &point.Repeats[i]
+	for i := range repeats {
+		repeat := &repeats[i]
 		if rate, ok := repeat.Metrics[schema.ErrorRate]; ok {
 			total := float64(repeat.Succeeded + repeat.Failed)
 			if repeat.Failed == 0 && rate > 0 && rate < 1 {
@@ -29,24 +33,65 @@ func failuresOf(point *measured) failures {
 			f.repeats++
 			f.total += total
 			f.failed += math.Round(rate * total)
-			counted = counted && total > 0
+			counted, rates = counted && total > 0, append(rates, rate)
 		}
 	}
 	if counted && f.repeats > 0 {
 		f.rate = f.failed / f.total
 	} else {
-		f.rate, _ = sortedMean(point.Values(schema.ErrorRate))
+		f.rate, _ = sortedMean(rates)
 		f.failed, f.total = 0, 0
 	}
 	return f
 }
 
+// usualFailures are a baseline's, without the runs that would excuse any candidate: those
+// that failed outright and, in a history, those that are unlike the latest.
+func usualFailures(point *measured, fromHistory bool) failures {
+	all := failuresOf(point.Repeats)
+	if all.rate == 0 {
+		return all
+	}
+	repeats := slices.DeleteFunc(slices.Clone(point.Repeats), func(repeat schema.Repeat) bool { return point.faultOf(&repeat) != "" })
+	if fromHistory {
+		repeats = likeTheLatest(repeats)
+	}
+	if usual := failuresOf(repeats); usual.repeats > 0 {
+		return usual
+	}
+	return all
+}
+
+// likeTheLatest takes repeats oldest first, and keeps the runs whose failures may be at the
+// rate of the middle one of the last three: one bad night changes nothing, and two move the rate.
+func likeTheLatest(repeats []schema.Repeat) []schema.Repeat {
+	const latest, unlikely = 3, 0.01
+	byRun, ofRun := groupBy(repeats, func(repeat schema.Repeat) string { return repeat.Run }), map[string]failures{}
+	var newest []failures
+	for _, repeat := range slices.Backward(repeats) {
+		if _, seen := ofRun[repeat.Run]; !seen {
+			ofRun[repeat.Run] = failuresOf(byRun[repeat.Run])
+			newest = append(newest, ofRun[repeat.Run])
+		}
+	}
+	if len(newest) < latest {
+		return repeats
+	}
+	slices.SortFunc(newest[:latest], func(a, b failures) int { return cmp.Compare(a.rate, b.rate) })
+	usual := newest[latest/2]
+	return slices.DeleteFunc(repeats, func(repeat schema.Repeat) bool {
+		own := ofRun[repeat.Run]
+		return math.Abs(own.rate-usual.rate) > errorThreshold &&
+			(own.total == 0 || usual.total == 0 || min(fisher(own, usual), fisher(usual, own)) < unlikely)
+	})
+}
+
 // testErrors applies Fisher's exact test to the counts, and reports whether there is anything to show.
-func (t *trial) testErrors() bool {
-	before, after := failuresOf(t.pair.baseline), failuresOf(t.pair.candidate)
+func (t *trial) testErrors(before, after failures) bool {
 	if after.repeats == 0 || (before.repeats == 0 && after.rate == 0) {
 		return false
 	}
+	t.failures = &[2]failures{before, after}
 	t.Candidate, t.BaselineRepeats, t.CandidateRepeats = &after.rate, before.repeats, after.repeats
 	t.shift, t.worst = after.rate-before.rate, after.rate-before.rate
 	switch {
@@ -67,6 +112,29 @@ func (t *trial) testErrors() bool {
 	}
 	t.Baseline = &before.rate
 	return true
+}
+
+// overallErrors pools the counts of several points.
+// The baseline's rates are weighed as the candidate's are, since its points may have unequal numbers of runs.
+func overallErrors(group []*trial) *trial {
+	first := group[0]
+	t := &trial{
+		Row:    Row{Labels: sharedLabels(group), Metric: first.Metric, Against: first.Against, Gated: true, Points: len(group)},
+		better: first.better, source: first.source, pWorse: 1, pBetter: 1,
+	}
+	before, after := failures{repeats: math.MaxInt}, failures{repeats: math.MaxInt}
+	for _, member := range group {
+		from, to := member.failures[0], member.failures[1]
+		before.repeats, after.repeats = min(before.repeats, from.repeats), min(after.repeats, to.repeats)
+		before.total, after.total, after.failed = before.total+from.total, after.total+to.total, after.failed+to.failed
+		before.rate += from.rate * to.total
+		t.Threshold += member.Threshold * to.total
+	}
+	before.rate, after.rate = before.rate/after.total, after.failed/after.total
+	before.failed, t.Threshold = math.Round(before.rate*before.total), withoutDust(t.Threshold/after.total)
+	t.testErrors(before, after)
+	t.Reason = fmt.Sprintf("%s of %s requests failed", schema.FormatNumber(after.failed), schema.FormatNumber(after.total))
+	return t
 }
 
 // fisher is the chance that at least so many of all the failures would fall to b by luck.

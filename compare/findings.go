@@ -25,7 +25,7 @@ func (c *comparison) findings(changed []Change) []schema.Finding {
 				Message: fmt.Sprintf("The sides ran different models: %s, then %s.", change.From, change.To)})
 		}
 	}
-	found = append(found, slices.Concat(c.definitionFindings(), c.pairFindings(), c.blockFindings(), c.notes, c.waiverFindings())...)
+	found = append(found, slices.Concat(c.definitionFindings(), c.pairFindings(), c.blockFindings(), c.sameRunFindings(), c.notes, c.waiverFindings())...)
 	if c.baseline.incomplete() {
 		found = append(found, schema.Finding{Kind: analyze.Incomplete, Labels: schema.Labels{},
 			Message: "The baseline is incomplete: a run ended before it had measured all that it planned."})
@@ -137,7 +137,7 @@ func (c *comparison) pairFindings() []schema.Finding {
 		advice: "Find what disturbed that run; if it is the candidate's, it may happen in production too."}
 	failed := &tally{kind: "failed-baseline", what: "A failed run of the baseline was left out at %s"}
 	unshared := &tally{kind: "left-out", what: "The other side has no counterpart for %s"}
-	errors := &tally{kind: "more-errors", what: "More requests failed, though too few to fail the gate, at %s"}
+	errors := &tally{kind: "more-errors", what: "More requests failed, though too few for any one point to fail, at %s"}
 	told := map[*measured]bool{}
 	for _, p := range c.pairs {
 		switch {
@@ -195,18 +195,19 @@ func (c *comparison) blockFindings() []schema.Finding {
 		Advice:  "If they are, --ignore-label block pools them, and their own spread then decides."}}
 }
 
-func (c *comparison) waiverFindings() []schema.Finding {
-	var found []schema.Finding
-	for i, use := range c.waivers {
-		state := "waives nothing in this comparison"
-		if use.Expired {
-			state = "expired on " + use.Expires
-		}
-		if use.Rows == 0 && (use.Expired || !c.noBaseline) {
-			found = append(found, schema.Finding{Kind: "stale-waiver", Labels: schema.Labels{},
-				Message: fmt.Sprintf("The waiver at %s (%s) %s.", c.Waivers[i].Name, use.Reason, state),
-				Advice:  "Remove it, or change its scope, size or date."})
-		}
+// sameRunFindings notices a candidate that is only a copy, as when a benchmark did not replace an old file.
+func (c *comparison) sameRunFindings() []schema.Finding {
+	copied := func(p *pair) bool {
+		return p.matched() && !slices.ContainsFunc(p.candidate.Repeats, func(own schema.Repeat) bool {
+			return !slices.ContainsFunc(p.baseline.Repeats, func(other schema.Repeat) bool {
+				return own.Run == other.Run && maps.Equal(own.Metrics, other.Metrics)
+			})
+		})
 	}
-	return found
+	if len(c.pairs) == 0 || slices.ContainsFunc(c.pairs, func(p *pair) bool { return p.candidate != nil && !copied(p) }) {
+		return nil
+	}
+	return []schema.Finding{{Kind: "same-runs", Labels: schema.Labels{},
+		Message: "Every run of the candidate is also one of the baseline's, so no change was put to the test.",
+		Advice:  "Check that the benchmark wrote new results, and that the two paths differ."}}
 }

@@ -36,6 +36,7 @@ func match(baseline, candidate *side, by string) ([]*pair, error) {
 	join(baseline.points, candidate.points, m.key(m.identifies), m.pairVersions)
 	m.joinLacking(schema.IsLoad, m.pairVersions)
 	m.joinLacking(isFirmLoad, m.pairInOrder)
+	m.pairStrays()
 	if len(m.pairs) >= maxPairs {
 		return nil, fmt.Errorf("the sides make over %s; give them the labels that tell their points apart", schema.Count(maxPairs, "pair"))
 	}
@@ -172,6 +173,28 @@ func (m *matcher) pairInOrder(baseline, candidate []*measured) {
 	baselines, candidates := byLoad(baseline), byLoad(candidate)
 	for i := range min(len(baselines), len(candidates)) {
 		m.pairVersions(baselines[i], candidates[i])
+	}
+}
+
+// pairStrays finds the candidate's repeats that answered at another length than their fellows, and so
+// became a point of their own. They are no new point if they are just what another point is short of.
+func (m *matcher) pairStrays() {
+	key := m.key(func(name string) bool { return name != schema.OutputTokens })
+	strays := groupBy(slices.DeleteFunc(m.leftovers(m.candidate), func(point *measured) bool {
+		return !schema.IsMeasured(point.Labels[schema.OutputTokens])
+	}), key)
+	if len(strays) == 0 {
+		return
+	}
+	for _, p := range m.pairs {
+		own, repeats := strays[key(p.candidate)], len(p.candidate.Repeats)
+		for _, stray := range own {
+			repeats += len(stray.Repeats)
+		}
+		if repeats == len(p.baseline.Repeats) || repeats == m.candidate.repeats {
+			m.pairAll([]*measured{p.baseline}, own)
+			delete(strays, key(p.candidate))
+		}
 	}
 }
 

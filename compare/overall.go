@@ -20,21 +20,54 @@ func (c *comparison) makeOverall() {
 	}
 	var members []*trial
 	for _, t := range c.rows {
-		if t.family() == gatedFamily && (c.Study || !c.underWaiver(t)) {
+		counted := t.failures != nil && t.Noise == Measured && t.Gated && t.pair.unequal == "" && !c.Study
+		if t.family() == gatedFamily || counted {
 			members = append(members, t)
 		}
 	}
 	groups := groupBy(members, func(t *trial) string {
-		return t.Labels.KeyOf(func(name string) bool { return !schema.IsLoad(name) || name == c.by }) + t.Against.Key() + t.Metric
+		key := t.Labels.KeyOf(func(name string) bool { return !schema.IsLoad(name) || name == c.by }) + t.Against.Key() + t.Metric
+		if waiver := c.widestWaiver(t); waiver != nil {
+			key += "\x00" + waiver.Name + waiver.Reason
+		}
+		return key
 	})
 	maps.DeleteFunc(groups, func(_ string, group []*trial) bool { return len(group) < 2 })
 	keys := slices.Sorted(maps.Keys(groups))
 	c.overall = make([]*trial, len(keys))
-	parallel.For(len(keys), func(i int) {
-		c.overall[i] = overallOf(groups[keys[i]])
-		c.test(c.overall[i], spread{})
-	})
+	parallel.For(len(keys), func(i int) { c.overall[i] = c.overallRow(groups[keys[i]]) })
+	c.overall = slices.DeleteFunc(c.overall, func(t *trial) bool { return t == nil })
 }
+
+// overallRow is nil for error rates, and for points under a waiver, unless they are worse than is accepted.
+func (c *comparison) overallRow(group []*trial) *trial {
+	var t *trial
+	if group[0].Metric == schema.ErrorRate {
+		t = overallErrors(group)
+	} else {
+		t = overallOf(group)
+		c.test(t, spread{})
+	}
+	waiver := c.widestWaiver(group[0])
+	if waiver != nil {
+		t.Threshold, t.source, t.Reason = max(t.Threshold, waiver.MaxDrop), waiver.Name, "more than its waiver accepts"
+	}
+	if (waiver != nil || t.Metric == schema.ErrorRate) && t.byEvidence() == OK {
+		return nil
+	}
+	return t
+}
+
+func sharedLabels(group []*trial) schema.Labels {
+	labels := make([]schema.Labels, len(group))
+	for i, member := range group {
+		labels[i] = member.Labels
+	}
+	return schema.Shared(labels...)
+}
+
+// withoutDust keeps the mean of equal thresholds equal to them.
+func withoutDust(threshold float64) float64 { return math.Round(threshold*1e9) / 1e9 }
 
 func overallOf(group []*trial) *trial {
 	first, share := group[0], 1/float64(len(group))
@@ -43,10 +76,8 @@ func overallOf(group []*trial) *trial {
 		better: first.better, source: first.source,
 		before: sample{n: math.MaxInt, runs: math.MaxInt}, after: sample{n: math.MaxInt, runs: math.MaxInt},
 	}
-	labels := make([]schema.Labels, len(group))
 	deviation, spreads := 0.0, 0
-	for i, member := range group {
-		labels[i] = member.Labels
+	for _, member := range group {
 		t.Threshold += share * member.Threshold
 		t.assumed += share * member.assumed
 		t.before.absorb(member.before, share)
@@ -55,7 +86,7 @@ func overallOf(group []*trial) *trial {
 			deviation, spreads = deviation+math.Sqrt(member.own.variance), spreads+1
 		}
 	}
-	t.Labels, t.Threshold = schema.Shared(labels...), math.Round(t.Threshold*1e9)/1e9
+	t.Labels, t.Threshold = sharedLabels(group), withoutDust(t.Threshold)
 	t.BaselineRepeats, t.CandidateRepeats = t.before.n, t.after.n
 
 	before := passMeans(group, func(p *pair) *measured { return p.baseline })

@@ -78,6 +78,7 @@ func TestWaivers(t *testing.T) {
 		"expired":             {"", 0.12, 30, compare.Fail, true},
 		"too small":           {"", 0.08, 31, compare.Fail, true},
 		"one point of two":    {"concurrency=1", 0.12, 31, compare.Fail, false},
+		"a misspelt label":    {"concurency>=32", 0.12, 31, compare.Fail, true},
 		"a point that's gone": {"concurrency=7", 0.12, 31, compare.Fail, true},
 	} {
 		baseline, candidate := twoLoads()
@@ -86,6 +87,17 @@ func TestWaivers(t *testing.T) {
 		}}})
 		if result.Verdict != test.want || hasFinding(result, "stale-waiver") != test.stale {
 			t.Errorf("%s: verdict %s, findings %v", name, result.Verdict, result.Findings)
+		}
+	}
+}
+
+func TestWaiverHidesNoLargerOverallDrop(t *testing.T) {
+	baseline := side(point("concurrency=1", 100), point("concurrency=2", 100), point("concurrency=4", 100), point("concurrency=8", 100))
+	candidate := side(point("concurrency=1", 91), point("concurrency=2", 91), point("concurrency=4", 91), point("concurrency=8", 91))
+	for maxDrop, want := range map[float64]compare.Outcome{0.06: compare.Fail, 0.12: compare.Pass} {
+		waiver := compare.Waiver{Scope: compare.Scope{Name: "w"}, Reason: "known", MaxDrop: maxDrop, Expires: time.Now().AddDate(1, 0, 0)}
+		if got := judge(t, baseline, candidate, compare.Options{Waivers: []compare.Waiver{waiver}}).Verdict; got != want {
+			t.Errorf("up to %v: verdict %s, want %s", maxDrop, got, want)
 		}
 	}
 }

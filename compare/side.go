@@ -22,6 +22,8 @@ type side struct {
 	// shared holds the labels on which all points agree; the names of the others vary.
 	shared schema.Labels
 	varies map[string]bool
+	// repeats is the number that most of its points have.
+	repeats int
 }
 
 // roles names the two sides, in order.
@@ -30,6 +32,7 @@ func roles() []string { return []string{"baseline", "candidate"} }
 // A measured point knows which of its repeats are fit to be used.
 type measured struct {
 	*schema.Point
+	side        *side
 	metrics     []string
 	throughputs []string
 	tools       []string
@@ -51,11 +54,12 @@ func newSide(name string, results *schema.Results, pairing *schema.Pairing) *sid
 	labels := make([]schema.Labels, len(results.Points))
 	s.points = make([]*measured, len(results.Points))
 	parallel.For(len(s.points), func(i int) {
-		if s.points[i], labels[i] = measure(&results.Points[i], tools), results.Points[i].Labels; pairing == nil {
+		s.points[i], labels[i] = measure(&results.Points[i], tools), results.Points[i].Labels
+		if s.points[i].side = s; pairing == nil {
 			s.points[i].setAsideOutlier()
 		}
 	})
-	s.shared = schema.Shared(labels...)
+	s.shared, s.repeats = schema.Shared(labels...), usualRepeats(s.points)
 	for _, name := range results.LabelNames() {
 		if _, constant := s.shared[name]; !constant {
 			s.varies[name] = true
@@ -72,13 +76,7 @@ func measure(point *schema.Point, tools map[string]string) *measured {
 		if tool := tools[repeat.Run]; tool != "" && !slices.Contains(m.tools, tool) {
 			m.tools = append(m.tools, tool)
 		}
-		fault := repeat.Fault
-		for _, metric := range m.throughputs {
-			if value, ok := repeat.Metrics[metric]; ok && value == 0 {
-				fault = "throughput is 0"
-			}
-		}
-		if fault == "" {
+		if fault := m.faultOf(repeat); fault == "" {
 			m.kept = append(m.kept, repeat)
 		} else if m.failed++; m.fault == "" || fault > m.fault {
 			m.fault = fault
@@ -87,6 +85,16 @@ func measure(point *schema.Point, tools map[string]string) *measured {
 	slices.Sort(m.tools)
 	slices.SortFunc(m.kept, func(a, b *schema.Repeat) int { return cmp.Or(strings.Compare(a.Run, b.Run), a.Round-b.Round) })
 	return m
+}
+
+// faultOf says why a repeat failed outright, or is empty.
+func (m *measured) faultOf(repeat *schema.Repeat) string {
+	for _, metric := range m.throughputs {
+		if value, ok := repeat.Metrics[metric]; ok && value == 0 {
+			return "throughput is 0"
+		}
+	}
+	return repeat.Fault
 }
 
 // setAsideOutlier removes at most one repeat, and only where two others outvote it.
@@ -151,17 +159,21 @@ func (s *side) incomplete() bool {
 	return slices.ContainsFunc(s.Runs, func(run schema.Run) bool { return run.Incomplete })
 }
 
-func (s *side) describe() Side {
-	described := Side{Name: s.name, Labels: s.shared, Points: len(s.points)}
+func usualRepeats(points []*measured) (usual int) {
 	frequency := map[int]int{}
-	for _, point := range s.points {
+	for _, point := range points {
 		frequency[len(point.Repeats)]++
 	}
 	for _, repeats := range slices.Sorted(maps.Keys(frequency)) {
-		if frequency[repeats] > frequency[described.Repeats] {
-			described.Repeats = repeats
+		if frequency[repeats] > frequency[usual] {
+			usual = repeats
 		}
 	}
+	return usual
+}
+
+func (s *side) describe() Side {
+	described := Side{Name: s.name, Labels: s.shared, Points: len(s.points), Repeats: s.repeats}
 	var newest [2]string
 	for _, run := range s.Runs {
 		described.Simulated = described.Simulated || run.Context[schema.ContextSimulated] != ""

@@ -21,7 +21,9 @@ type trial struct {
 	own           spread
 	assumed       float64
 	// differences are the paired shifts of a live A/B test, by round.
-	differences     []float64
+	differences []float64
+	// failures are the baseline's and the candidate's, in a row of the error rate.
+	failures        *[2]failures
 	pWorse, pBetter float64
 	// significant is 1 for a gain and −1 for a loss that noise cannot explain.
 	significant schema.Direction
@@ -38,7 +40,10 @@ func (t *trial) gain() float64 { return float64(t.better) * t.shift }
 
 // allowance turns a share by which the metric may worsen into a shift.
 func (t *trial) allowance(share float64) float64 {
-	if t.better == schema.Higher {
+	switch {
+	case t.Metric == schema.ErrorRate:
+		return share
+	case t.better == schema.Higher:
 		return -math.Log1p(-min(share, 1))
 	}
 	return math.Log1p(share)
@@ -126,7 +131,7 @@ func (c *comparison) fill(t *trial) bool {
 		t.Reason = "the candidate did not measure it"
 		return t.Gated && !c.Study
 	case t.Metric == schema.ErrorRate:
-		return t.testErrors()
+		return t.testErrors(usualFailures(baseline, c.FromHistory), failuresOf(candidate.Repeats))
 	case !inBaseline:
 		t.oneSided(candidate)
 		return t.Gated && !c.Study

@@ -44,7 +44,9 @@ func (c *comparison) decide() {
 	if c.Study {
 		markAlone(c.overall)
 	} else {
-		holm(c.overall, overallAlpha)
+		for _, family := range groupBy(c.overall, (*trial).family) {
+			holm(family, overallAlpha)
+		}
 	}
 	parallel.For(len(c.rows), func(i int) {
 		if t := c.rows[i]; t.Verdict != Missing && t.Verdict != New {
@@ -52,7 +54,7 @@ func (c *comparison) decide() {
 		}
 	})
 	for _, t := range c.overall {
-		t.Verdict = t.byEvidence(t.allowance(t.Threshold))
+		t.Verdict = t.byEvidence()
 	}
 }
 
@@ -92,8 +94,8 @@ func (t *trial) family() string {
 	return family
 }
 
-func (t *trial) byEvidence(allowance float64) Verdict {
-	allowance += thresholdDust
+func (t *trial) byEvidence() Verdict {
+	allowance := t.allowance(t.Threshold) + thresholdDust
 	switch gain := t.gain(); {
 	case gain < -allowance && t.significant < 0:
 		return Regression
@@ -110,7 +112,7 @@ func (c *comparison) decideRow(t *trial) {
 	isThroughput := slices.Contains(baseline.throughputs, t.Metric)
 	switch {
 	case t.Metric == schema.ErrorRate:
-		if t.Verdict = t.byEvidence(t.Threshold); t.Verdict != Regression && t.pair.unequal != "" {
+		if t.Verdict = t.byEvidence(); t.Verdict != Regression && t.pair.unequal != "" {
 			t.Verdict, t.Reason = Incomparable, t.pair.unequal
 		}
 		return
@@ -124,7 +126,7 @@ func (c *comparison) decideRow(t *trial) {
 		t.Verdict, t.Reason = Inconclusive, "no repeat on one side has a usable value"
 		return
 	}
-	t.Verdict = t.byEvidence(t.allowance(t.Threshold))
+	t.Verdict = t.byEvidence()
 	if t.before.thin || t.after.thin {
 		t.Reason = "less than one request lies beyond this percentile"
 		if t.Noise == Assumed && t.Verdict == Regression {
@@ -137,7 +139,9 @@ func (c *comparison) decideRow(t *trial) {
 		t.Verdict, t.Reason = Inconclusive, "not decided after "+schema.Count(len(t.differences), "round")
 	}
 	if isThroughput && !t.checkCollapse(c.pairing != nil) && c.pairing == nil && t.Verdict != Regression {
-		t.checkSteadiness()
+		if t.checkSteadiness(); t.Gated && !c.Study && t.Verdict != Inconclusive {
+			t.checkShortfall()
+		}
 	}
 }
 

@@ -85,6 +85,16 @@ func TestAppTokensFindTheirOwnComment(t *testing.T) {
 	}
 }
 
+func TestNamelessTokenPostsNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fakeForge) {
+		f.mishaps[http.MethodGet] = []mishap{refuse(http.StatusOK, "welcome")}
+		if _, err := f.post(f.job(), "a", "first"); err == nil {
+			t.Error("no error")
+		}
+		f.wantTexts()
+	})
+}
+
 func TestDeletedCommentIsPostedAgain(t *testing.T) {
 	onBoth(t, func(_ *testing.T, f *fakeForge) {
 		f.mustPost("a", "first", Created)

@@ -35,7 +35,7 @@ type Job struct {
 
 // A Pull is a pull request or a merge request.
 type Pull struct {
-	// Number is "" for a fork's workflow_run, whose event does not give it.
+	// Number is "" for the workflow_run of a fork, or of a commit that is no longer the head.
 	Number                 string
 	BaseBranch, BaseCommit string
 	Fork                   bool
@@ -133,7 +133,11 @@ func (j *Job) readEvent(event githubEvent) {
 		own := run.HeadRepository.FullName == "" || run.HeadRepository.FullName == j.project
 		if len(run.PullRequests) == 1 && own {
 			only := run.PullRequests[0]
-			j.Pull.Number, j.Pull.BaseBranch, j.Pull.BaseCommit = strconv.Itoa(only.Number), only.Base.Ref, only.Base.SHA
+			j.Pull.BaseBranch, j.Pull.BaseCommit = only.Base.Ref, only.Base.SHA
+			// The run of an older push must not overwrite the comment of a newer one.
+			if cmp.Or(only.Head.SHA, run.HeadSHA) == run.HeadSHA {
+				j.Pull.Number = strconv.Itoa(only.Number)
+			}
 		}
 	case event.Issue != nil && event.Issue.PullRequest != nil:
 		// This event's commit is the default branch's, not the pull request's.

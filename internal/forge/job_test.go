@@ -31,6 +31,10 @@ func TestDetect(t *testing.T) {
 			github, `{"workflow_run":{"event":"pull_request","head_sha":"h","head_repository":{"full_name":"visitor/serve"},"pull_requests":[{"number":1}]}}`,
 			Job{Service: GitHub, Commit: "h", Pull: &Pull{Fork: true}},
 		},
+		"the workflow_run of an older push": {
+			github, `{"workflow_run":{"event":"pull_request","head_sha":"h","pull_requests":[{"number":7,"head":{"sha":"newer"},"base":{"ref":"trunk"}}]}}`,
+			Job{Service: GitHub, Commit: "h", Pull: &Pull{BaseBranch: "trunk"}},
+		},
 		"workflow_run after a push": {github, `{"workflow_run":{"event":"push","head_sha":"h","pull_requests":[{"number":1}]}}`, Job{Service: GitHub, Commit: "h"}},
 		"merged results in GitLab": {
 			env: map[string]string{

@@ -48,6 +48,9 @@ func (j Job) thread(ctx context.Context, c *client) (*thread, error) {
 	api := strings.TrimSuffix(j.api, "/")
 	var me person
 	_, err := c.do(ctx, call{method: http.MethodGet, address: api + "/user", reply: &me})
+	if err == nil && me.name() == "" {
+		return nil, errors.New("the API did not say whose the token is, so its earlier comment cannot be found")
+	}
 	if j.Service == GitLab {
 		notes := api + "/projects/" + url.PathEscape(j.project) + "/merge_requests/" + url.PathEscape(j.Pull.Number) + "/notes"
 		return &thread{c, notes, notes + "/", http.MethodPut, me.name()}, err

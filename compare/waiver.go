@@ -1,0 +1,60 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tokgate/tokgate/schema"
+)
+
+// dropBlindWaivers puts aside the waivers that name a label which no point has. Since
+// a lacking label matches any value, one misspelt name would waive every point.
+func (c *comparison) dropBlindWaivers() {
+	if c.Study || len(c.Waivers) == 0 {
+		return
+	}
+	all := &schema.Results{Points: slices.Clone(c.baseline.Points)}
+	for _, candidate := range c.candidates {
+		all.Points = append(all.Points, candidate.Points...)
+	}
+	c.Waivers = slices.DeleteFunc(slices.Clone(c.Waivers), func(waiver Waiver) bool {
+		for _, condition := range waiver.Where {
+			if err := all.CheckLabel(condition.Label); err != nil {
+				c.notes = append(c.notes, staleWaiver(waiver, "waives nothing: "+err.Error()))
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// widestWaiver returns the waiver in force that accepts the largest loss in a row, or nil.
+func (c *comparison) widestWaiver(t *trial) (widest *Waiver) {
+	for i := range c.Waivers {
+		waiver := &c.Waivers[i]
+		if !c.Study && waiver.Covers(t.Labels, t.Metric) && !c.expired(*waiver) && (widest == nil || waiver.MaxDrop > widest.MaxDrop) {
+			widest = waiver
+		}
+	}
+	return widest
+}
+
+func (c *comparison) waiverFindings() []schema.Finding {
+	var found []schema.Finding
+	for i, use := range c.waivers {
+		state := "waives nothing in this comparison"
+		if use.Expired {
+			state = "expired on " + use.Expires
+		}
+		if use.Rows == 0 && (use.Expired || !c.noBaseline) {
+			found = append(found, staleWaiver(c.Waivers[i], state))
+		}
+	}
+	return found
+}
+
+func staleWaiver(waiver Waiver, state string) schema.Finding {
+	return schema.Finding{Kind: "stale-waiver", Labels: schema.Labels{},
+		Message: fmt.Sprintf("The waiver at %s (%s) %s.", waiver.Name, waiver.Reason, state),
+		Advice:  "Remove it, or change its scope, size or date."}
+}
