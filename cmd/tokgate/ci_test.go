@@ -116,6 +116,7 @@ func TestNoRunBeyondTheMergeBaseIsUsed(t *testing.T) {
 		d.tokgate("record --history h "+d.result(throughput), 0, "recorded")
 	}
 	d.git("switch topic")
+	d.tokgate("record --history h --accept intended", 2, "--branch names")
 	d.tokgate("compare --history h "+d.result(80.5), 2, "after the merge base")
 	d.tokgate("compare --history h 80.5.json --merge-base main", 0, "PASS")
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -75,7 +76,11 @@ func (o *recordOptions) run(cmd *cobra.Command, paths []string) error {
 
 func (o *recordOptions) record(cmd *cobra.Command, folder *history.Folder, paths []string) ([]history.Receipt, error) {
 	if len(paths) == 0 {
-		return folder.Accept(o.stamp.Branch, o.stamp.Accept)
+		receipts, err := folder.Accept(o.stamp.Branch, o.stamp.Accept)
+		if errors.Is(err, history.ErrEmpty) && !folder.Empty() {
+			err = fmt.Errorf("%w; --branch names the one to accept a change on", err)
+		}
+		return receipts, err
 	}
 	cfg, err := o.config()
 	if err != nil {

@@ -2,7 +2,6 @@ package forge
 
 import (
 	"errors"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -187,18 +186,13 @@ func TestServerErrorsAreTriedAgain(t *testing.T) {
 	})
 }
 
-func hang(_ http.ResponseWriter, r *http.Request, _ http.HandlerFunc) {
-	_, _ = io.Copy(io.Discard, r.Body)
-	<-r.Context().Done()
-}
-
 func TestLostAnswerNeverPostsTwice(t *testing.T) {
-	for name, answer := range map[string]mishap{"timeout": hang, "bad gateway": refuse(502, "")} {
+	for _, name := range []string{"timeout", "bad gateway"} {
 		t.Run(name, func(t *testing.T) {
 			onBoth(t, func(t *testing.T, f *fakeForge) {
 				f.mishaps[http.MethodPost] = []mishap{func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
 					serve(httptest.NewRecorder(), r)
-					answer(w, r, serve)
+					map[string]mishap{"timeout": f.hang, "bad gateway": refuse(502, "")}[name](w, r, serve)
 				}}
 				f.mustPost("a", "text", Created)
 				f.wantTexts("bench-bot: text")
@@ -212,7 +206,7 @@ func TestLostAnswerNeverPostsTwice(t *testing.T) {
 
 func TestPostThatMayYetLandIsNotRepeated(t *testing.T) {
 	f := newFakeForge(t, GitHub)
-	f.mishaps[http.MethodPost] = []mishap{hang}
+	f.mishaps[http.MethodPost] = []mishap{f.hang}
 	if _, err := f.post(f.job(), "a", "text"); err == nil || !strings.Contains(err.Error(), "not sent again") || f.posts() != 1 {
 		t.Errorf("got %v after %d POSTs", err, f.posts())
 	}

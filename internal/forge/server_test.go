@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -37,6 +38,7 @@ type fakeForge struct {
 	app      string
 	requests []string
 	slept    []time.Duration
+	timeOut  func()
 	// mishaps each take the place of the next request of their method. serve does what it would have done.
 	mishaps map[string][]mishap
 }
@@ -175,13 +177,30 @@ func (f *fakeForge) job() Job {
 	return Job{Service: f.service, Commit: "beef", Pull: &Pull{Number: "7"}, api: f.url + "/api", project: "acme/serve", token: testToken}
 }
 
-// post comments without really waiting, and gives up soon on a server that hangs.
+// RoundTrip lets a request time out just when the server hangs, so that no clock decides a test.
+func (f *fakeForge) RoundTrip(r *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(r.Context())
+	f.mu.Lock()
+	f.timeOut = func() { cancel(context.DeadlineExceeded) }
+	f.mu.Unlock()
+	return (&http.Transport{DisableKeepAlives: true}).RoundTrip(r.WithContext(ctx))
+}
+
+func (f *fakeForge) hang(_ http.ResponseWriter, r *http.Request, _ http.HandlerFunc) {
+	_, _ = io.Copy(io.Discard, r.Body)
+	f.mu.Lock()
+	f.timeOut()
+	f.mu.Unlock()
+	<-r.Context().Done()
+}
+
+// post comments without really waiting.
 func (f *fakeForge) post(job Job, key, text string) (Outcome, error) {
 	c, err := job.client()
 	if err != nil {
 		return "", err
 	}
-	c.http.Transport = &http.Transport{ResponseHeaderTimeout: 500 * time.Millisecond, DisableKeepAlives: true}
+	c.http.Transport = f
 	c.sleep = func(_ context.Context, delay time.Duration) error {
 		f.slept = append(f.slept, delay)
 		return nil
