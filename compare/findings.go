@@ -15,6 +15,7 @@ import (
 const (
 	DifferentModel       = "different-model"
 	DifferentDefinitions = "different-definitions"
+	SameRuns             = "same-runs"
 )
 
 func (c *comparison) findings(changed []Change) []schema.Finding {
@@ -207,7 +208,7 @@ func (c *comparison) sameRunFindings() []schema.Finding {
 	if len(c.pairs) == 0 || slices.ContainsFunc(c.pairs, func(p *pair) bool { return p.candidate != nil && !copied(p) }) {
 		return nil
 	}
-	return []schema.Finding{{Kind: "same-runs", Labels: schema.Labels{},
+	return []schema.Finding{{Kind: SameRuns, Labels: schema.Labels{},
 		Message: "Every run of the candidate is also one of the baseline's, so no change was put to the test.",
 		Advice:  "Check that the benchmark wrote new results, and that the two paths differ."}}
 }

@@ -82,17 +82,20 @@ func TestSimulatedRates(t *testing.T) {
 	}
 }
 
-func TestStatedSensitivityIsTrue(t *testing.T) {
-	w, random := world{points: 12, runs: 3, noise: 0.03}, rand.New(rand.NewPCG(1, 3))
-	catches := 0.0
-	for range *trials {
-		w.drop = judge(t, w.draw(random, false), w.draw(random, false), compare.Options{}).Sensitivity.Drop
-		if judge(t, w.draw(random, false), w.draw(random, true), compare.Options{}).Rows[0].Fails {
-			catches += 1 / float64(*trials)
+func TestSimulatedSensitivity(t *testing.T) {
+	for _, runs := range []int{2, 3, 5} {
+		w, random := world{points: 12, runs: runs, noise: 0.03}, rand.New(rand.NewPCG(1, 3))
+		catches := 0.0
+		for range *trials {
+			w.drop = judge(t, w.draw(random, false), w.draw(random, false), compare.Options{}).Sensitivity.Drop
+			if judge(t, w.draw(random, false), w.draw(random, true), compare.Options{}).Rows[0].Fails {
+				catches += 1 / float64(*trials)
+			}
 		}
-	}
-	if catches < 0.7 || catches > 0.9 {
-		t.Errorf("the stated drop was caught in %.0f%% of trials, not four in five", 100*catches)
+		t.Logf("%d runs a side: %.0f%% of the stated drops are caught", runs, 100*catches)
+		if catches < 0.7 || catches > 0.9 {
+			t.Errorf("with %d runs, the stated drop was caught in %.0f%% of trials, not about four in five", runs, 100*catches)
+		}
 	}
 }
 

@@ -134,7 +134,9 @@ func TestMistakesEndTheRunAtOnce(t *testing.T) {
 		`HTTP 422: (hidden) (hidden) (hidden) "effort" ignore_eos`: func(s *stage) {
 			s.target.Key, s.target.URLs = "secret/1", []string{"localhost?key=secret%2b2"}
 			s.target.Body = map[string]any{"reasoning": "effort", "extra": map[string]any{"API_key": "secret-3"}}
-			s.trial = func(c *call) { http.Error(c, `secret\/1 secret%2b2 secret-3 "effort" ignore_eos`, http.StatusUnprocessableEntity) }
+			s.trial = func(c *call) {
+				http.Error(c, `secret\/1 secret%2b2 secret-3 "effort" ignore_eos`, http.StatusUnprocessableEntity)
+			}
 			s.plan.Note = func(note string) { t.Errorf("a false lead: %s", note) }
 		},
 		"the reply is a web page": func(s *stage) {

@@ -98,7 +98,7 @@ func (v *comparisonView) summary(mostRows int) *Document {
 	}
 	var findings Findings
 	for _, finding := range v.Findings {
-		if finding.Kind == compare.DifferentModel || finding.Kind == compare.DifferentDefinitions {
+		if slices.Contains([]string{compare.DifferentModel, compare.DifferentDefinitions, compare.SameRuns}, finding.Kind) {
 			document.Lead = append(document.Lead, Notice{Warning, finding.Message})
 		} else {
 			findings = append(findings, finding)

@@ -68,7 +68,9 @@ func (v *comparisonView) headline() string {
 		if waived, _ := pointsWhere(v.Rows, func(row *compare.Row) bool { return row.Waiver != "" }); waived > 0 {
 			clause += fmt.Sprintf(", but for %s waived", schema.FormatNumber(float64(waived)))
 		}
-		clauses = []string{clause}
+		if clauses = []string{clause}; judged < total {
+			clauses = append(clauses, schema.Count(total-judged, "other point")+" could not be judged")
+		}
 	}
 	return strings.Join(clauses, "; ") + " (" + v.terms() + ")"
 }

@@ -118,7 +118,11 @@ func (s Selector) Check(results *Results) error {
 		values := results.LabelValues(c.Label)
 		if c.Op == "=" && !slices.ContainsFunc(values, func(v string) bool { return Same(c.Label, v, c.Value) }) {
 			slices.SortFunc(values, CompareValues)
-			return fmt.Errorf("no point has %s=%s; its values are %s", c.Label, c.Value, Abridge(values))
+			err := fmt.Errorf("no point has %s=%s; its values are %s", c.Label, c.Value, Abridge(values))
+			if strings.Contains(c.Value, ",") {
+				err = fmt.Errorf("%w; for several, write %s=%s", err, c.Label, strings.ReplaceAll(c.Value, ",", ","+c.Label+"="))
+			}
+			return err
 		}
 	}
 	return nil
