@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tokgate/tokgate/internal/parallel"
 	"github.com/tokgate/tokgate/render/chart"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -161,17 +162,23 @@ func markdownTable(table Table) string {
 			out.WriteString("| :-- ")
 		}
 	}
-	for _, row := range table.Rows {
-		out.WriteString("|\n")
-		for _, cell := range row {
-			if cell.Tone == Bad {
-				out.WriteString("| " + strong(cell.String()) + " ")
-			} else {
-				out.WriteString("| " + inline(cell.String()) + " ")
-			}
+	lines := make([]string, 1+len(table.Rows))
+	lines[0] = out.String() + "|"
+	parallel.For(len(table.Rows), func(i int) { lines[1+i] = markdownRow(table.Rows[i]) })
+	return strings.Join(lines, "\n")
+}
+
+func markdownRow(row []Cell) string {
+	var space [16]string
+	cells := space[:0]
+	for _, cell := range row {
+		if cell.Tone == Bad {
+			cells = append(cells, strong(cell.String()))
+		} else {
+			cells = append(cells, inline(cell.String()))
 		}
 	}
-	return out.String() + "|"
+	return "| " + strings.Join(cells, " | ") + " |"
 }
 
 // gallery shows the first panel, and folds the others or, of many, a sample.
