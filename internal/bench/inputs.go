@@ -49,7 +49,7 @@ func writeInputs(folder string, seed uint64) error {
 		m.write(fmt.Sprint("detailed", n, ".json"), func(w io.Writer) error { return json.NewEncoder(w).Encode(m.detailed(n)) })
 	}
 	m.write("tonight.json", m.sweep(historyPoints, 1).Encode)
-	m.copySamples()
+	m.copySamples(copies)
 	return errors.Join(m.err, m.histories(), m.comparison())
 }
 
@@ -140,8 +140,8 @@ func (m *maker) detailed(requests int) map[string]any {
 	return record
 }
 
-// copySamples makes a folder of each format, with the last digit of every decimal drawn afresh.
-func (m *maker) copySamples() {
+// copySamples makes a folder of each format, with a random digit added to every decimal.
+func (m *maker) copySamples(copies int) {
 	decimal := regexp.MustCompile(`[ :|]\d+\.\d+[ ,}\n]`)
 	for _, pattern := range []string{"testdata/*.txt", "ingest/testdata/*.*"} {
 		paths, _ := filepath.Glob(pattern)
@@ -154,8 +154,8 @@ func (m *maker) copySamples() {
 			for i := range copies {
 				m.write(filepath.Join("samples", name, fmt.Sprint(i, "-", name)), func(w io.Writer) error {
 					_, err := w.Write(decimal.ReplaceAllFunc(sample, func(number []byte) []byte {
-						last := len(number) - 2
-						return fmt.Appendf(nil, "%s%d%s", number[:last], m.IntN(10), number[last+1:])
+						end := len(number) - 1
+						return fmt.Appendf(nil, "%s%d%s", number[:end], m.IntN(10), number[end:])
 					}))
 					return err
 				})
