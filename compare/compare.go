@@ -35,7 +35,7 @@ func newComparison(baseline, candidate *schema.Results, options Options) *compar
 	}
 	names := []string{cmp.Or(options.BaselineName, "baseline"), cmp.Or(options.CandidateName, "candidate")}
 	if names[0] == names[1] {
-		names = roles()
+		names = schema.Roles()
 	}
 	c.setSides(names, []*schema.Results{baseline.Publish(), candidate.Publish()})
 	return c
@@ -73,6 +73,17 @@ func (c *comparison) setSides(names []string, sides []*schema.Results) {
 	for i := 1; i < len(sides); i++ {
 		c.candidates = append(c.candidates, newSide(names[i], sides[i], c.pairing))
 	}
+}
+
+// sides returns the baseline first.
+func (c *comparison) sides() []*side { return append([]*side{c.baseline}, c.candidates...) }
+
+func (c *comparison) allPoints() *schema.Results {
+	all := &schema.Results{}
+	for _, side := range c.sides() {
+		all.Points = append(all.Points, side.Points...)
+	}
+	return all
 }
 
 // run analyses each side by itself while it judges them together.
@@ -166,7 +177,7 @@ func (c *comparison) compared() *schema.Results {
 		}
 	}
 	all, runs := &schema.Results{}, map[string]bool{}
-	for i, s := range append([]*side{c.baseline}, c.candidates...) {
+	for i, s := range c.sides() {
 		for _, run := range s.Runs {
 			if !runs[run.ID] {
 				all.Runs, runs[run.ID] = append(all.Runs, run), true
@@ -176,7 +187,7 @@ func (c *comparison) compared() *schema.Results {
 			if copied := *point.Point; faced[point] || !c.Study {
 				if c.by == "" {
 					copied.Labels = copied.Labels.Without()
-					copied.Labels[schema.Side] = roles()[i]
+					copied.Labels[schema.Side] = schema.Roles()[i]
 				}
 				all.Points = append(all.Points, copied)
 			}

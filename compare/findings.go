@@ -157,7 +157,7 @@ func (c *comparison) pairFindings() []schema.Finding {
 			if point.outlier != nil {
 				metric := point.throughputs[0]
 				rest, _ := point.mean(metric)
-				outliers.add(p.labels, fmt.Sprintf("the %s's %s, where its others average %s", roles()[i],
+				outliers.add(p.labels, fmt.Sprintf("the %s's %s, where its others average %s", schema.Roles()[i],
 					schema.FormatValue(metric, point.outlier.Metrics[metric]), schema.FormatValue(metric, rest)))
 			}
 			if point == p.baseline && point.failed > 0 {

@@ -119,22 +119,19 @@ func (c *comparison) checkRules() error {
 		if c.Study || c.saved {
 			continue
 		}
-		if err := checkScope(rule.Scope, append([]*side{c.baseline}, c.candidates...)); err != nil {
+		if err := c.checkScope(rule.Scope); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkScope(scope Scope, sides []*side) error {
-	all := &schema.Results{}
-	for _, side := range sides {
-		all.Points = append(all.Points, side.Points...)
-	}
+func (c *comparison) checkScope(scope Scope) error {
+	all := c.allPoints()
 	if err := scope.Where.Check(all); err != nil {
 		return fmt.Errorf("%s: %w", scope.Name, err)
 	}
-	for _, side := range sides {
+	for _, side := range c.sides() {
 		for _, point := range side.points {
 			if slices.ContainsFunc(point.metrics, func(metric string) bool { return scope.Covers(point.Labels, metric) }) {
 				return nil

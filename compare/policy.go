@@ -3,7 +3,6 @@ package compare
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -78,36 +77,10 @@ func (c *comparison) addFaults(candidate *side, reported map[*measured]bool) {
 	}
 }
 
-func (o *Options) expired(waiver Waiver) bool {
-	return o.today().UTC().Format(time.DateOnly) > waiver.Expires.Format(time.DateOnly)
-}
-
-// underWaiver reports whether a waiver in force selects the row, whatever its change.
-func (c *comparison) underWaiver(t *trial) bool {
-	return slices.ContainsFunc(c.Waivers, func(waiver Waiver) bool { return waiver.Covers(t.Labels, t.Metric) && !c.expired(waiver) })
-}
-
-func (c *comparison) waive(t *trial) {
-	loss := t.worst
-	if t.Change != nil {
-		loss = max(loss, -float64(t.better)**t.Change)
-	}
-	for i, waiver := range c.Waivers {
-		if waiver.Covers(t.Labels, t.Metric) && !c.waivers[i].Expired && loss <= waiver.MaxDrop+thresholdDust {
-			t.Waiver = waiver.Reason
-			c.waivers[i].Rows++
-			return
-		}
-	}
-	if c.underWaiver(t) && !math.IsInf(loss, 0) {
-		t.Reason = strings.TrimPrefix(t.Reason+"; more than its waiver accepts", "; ")
-	}
-}
-
 // applyLimits holds the mean of each selected candidate point's repeats against each limit.
 func (c *comparison) applyLimits() error {
 	for _, limit := range c.Limits {
-		err := checkScope(Scope{Name: limit.Name, Metric: limit.Metric, Where: limit.Where}, append([]*side{c.baseline}, c.candidates...))
+		err := c.checkScope(Scope{Name: limit.Name, Metric: limit.Metric, Where: limit.Where})
 		if err != nil && len(c.faults) == 0 && !c.saved {
 			return err
 		}

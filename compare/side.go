@@ -26,9 +26,6 @@ type side struct {
 	repeats int
 }
 
-// roles names the two sides, in order.
-func roles() []string { return []string{"baseline", "candidate"} }
-
 // A measured point knows which of its repeats are fit to be used.
 type measured struct {
 	*schema.Point

@@ -184,7 +184,7 @@ func (t *trial) checkSteadiness() {
 	for i, point := range [...]*measured{t.pair.baseline, candidate} {
 		if values := point.values(t.Metric); slices.Max(values) > (1+outlierShare)*slices.Min(values) {
 			t.Verdict = Inconclusive
-			t.Reason = fmt.Sprintf("the %s's repeats differ by over %s", roles()[i], schema.FormatPercent(outlierShare))
+			t.Reason = fmt.Sprintf("the %s's repeats differ by over %s", schema.Roles()[i], schema.FormatPercent(outlierShare))
 		}
 	}
 }

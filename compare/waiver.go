@@ -2,7 +2,10 @@ package compare
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/tokgate/tokgate/schema"
 )
@@ -13,10 +16,7 @@ func (c *comparison) dropBlindWaivers() {
 	if c.Study || len(c.Waivers) == 0 {
 		return
 	}
-	all := &schema.Results{Points: slices.Clone(c.baseline.Points)}
-	for _, candidate := range c.candidates {
-		all.Points = append(all.Points, candidate.Points...)
-	}
+	all := c.allPoints()
 	c.Waivers = slices.DeleteFunc(slices.Clone(c.Waivers), func(waiver Waiver) bool {
 		for _, condition := range waiver.Where {
 			if err := all.CheckLabel(condition.Label); err != nil {
@@ -37,6 +37,27 @@ func (c *comparison) widestWaiver(t *trial) (widest *Waiver) {
 		}
 	}
 	return widest
+}
+
+func (o *Options) expired(waiver Waiver) bool {
+	return o.today().UTC().Format(time.DateOnly) > waiver.Expires.Format(time.DateOnly)
+}
+
+func (c *comparison) waive(t *trial) {
+	loss := t.worst
+	if t.Change != nil {
+		loss = max(loss, -float64(t.better)**t.Change)
+	}
+	for i, waiver := range c.Waivers {
+		if waiver.Covers(t.Labels, t.Metric) && !c.waivers[i].Expired && loss <= waiver.MaxDrop+thresholdDust {
+			t.Waiver = waiver.Reason
+			c.waivers[i].Rows++
+			return
+		}
+	}
+	if c.widestWaiver(t) != nil && !math.IsInf(loss, 0) {
+		t.Reason = strings.TrimPrefix(t.Reason+"; more than its waiver accepts", "; ")
+	}
 }
 
 func (c *comparison) waiverFindings() []schema.Finding {

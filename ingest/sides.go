@@ -77,24 +77,27 @@ func (l *Loader) pool(files []*File) (*schema.Results, error) {
 
 // labelLiveSides keeps the two runs of a live A/B test from being taken for repeats, as in the folder that it wrote.
 func labelLiveSides(parts []*schema.Results) {
-	tests := map[string][2][]*schema.Results{}
+	type half struct {
+		test string
+		role int
+	}
+	halves := map[half][]*schema.Results{}
 	for _, part := range parts {
 		if len(part.Runs) == 1 && part.Runs[0].Pairing != nil {
-			run, role := part.Runs[0], 0
-			if run.ID == run.Pairing.ID {
-				role = 1
+			own := half{test: part.Runs[0].Pairing.ID}
+			if part.Runs[0].ID == own.test {
+				own.role = 1
 			}
-			sides := tests[run.Pairing.ID]
-			sides[role] = append(sides[role], part)
-			tests[run.Pairing.ID] = sides
+			halves[own] = append(halves[own], part)
 		}
 	}
-	for _, sides := range tests {
-		for role, name := range []string{"baseline", "candidate"} {
-			for _, part := range sides[role] {
-				for i := 0; len(sides[1-role]) > 0 && i < len(part.Points); i++ {
-					setLabel(&part.Points[i], schema.Side, name)
-				}
+	for own, copies := range halves {
+		if halves[half{own.test, 1 - own.role}] == nil {
+			continue
+		}
+		for _, part := range copies {
+			for i := range part.Points {
+				setLabel(&part.Points[i], schema.Side, schema.Roles()[own.role])
 			}
 		}
 	}

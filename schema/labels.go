@@ -34,6 +34,9 @@ const (
 	Side          = "side" // "baseline" or "candidate", in the data behind a comparison
 )
 
+// Roles names the two sides of a comparison, in order. They are the values of Side.
+func Roles() []string { return []string{"baseline", "candidate"} }
+
 // Unlimited is the concurrency of a load with no cap: a value, not a lack.
 const Unlimited = "unlimited"
 

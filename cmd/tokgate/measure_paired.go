@@ -14,6 +14,7 @@ import (
 	"github.com/tokgate/tokgate/internal/config"
 	"github.com/tokgate/tokgate/internal/experiment"
 	"github.com/tokgate/tokgate/measure"
+	"github.com/tokgate/tokgate/schema"
 )
 
 // pairedOptions are the flags of a live A/B test.
@@ -68,7 +69,7 @@ func (o *measureOptions) runPaired(ctx context.Context, cmd *cobra.Command, plan
 		folder = freshName("ab")
 		defer os.Remove(folder) // which happens only if nothing was saved in it
 	}
-	names, servers := [...]string{"baseline", "candidate"}, [...]*serverOptions{baseline, o.server}
+	names, servers := schema.Roles(), [...]*serverOptions{baseline, o.server}
 	var files [2]*experiment.RunFile
 	for side, name := range names {
 		if files[side], err = experiment.ClaimFile(filepath.Join(folder, name+".json"), o.force); err != nil {
