@@ -48,7 +48,7 @@ func ReadMapping(source io.Reader, name string) (*Mapping, error) {
 type File struct {
 	Name    string
 	Results *schema.Results
-	// Fields says where each field went, in the order first met.
+	// Fields says where each field went, in the order first met. Like files may share the list.
 	Fields []Field
 	// Notes name the parts of the file that were left out although they looked like results.
 	Notes []string
@@ -95,6 +95,8 @@ func Read(source io.Reader, name string, options Options) (*File, error) {
 // A workspace holds what reading one file leaves that is of use for the next.
 type workspace struct {
 	stored schema.Decoder
+	// lastFields are the last file's, which the next mostly has too.
+	lastFields []Field
 	// These are written over by the next file, so a File must keep nothing of them.
 	nodes  syntax.Room
 	memory reading.Memory
@@ -126,7 +128,10 @@ func (w *workspace) read(source io.Reader, name string, options Options) (_ *Fil
 		return nil, err
 	}
 	w.fields = r.Fields
-	file := &File{Name: name, Fields: slices.Clone(r.Fields), Doubt: asked, source: *stated}
+	if !slices.Equal(w.lastFields, r.Fields) {
+		w.lastFields = slices.Clip(slices.Clone(r.Fields))
+	}
+	file := &File{Name: name, Fields: w.lastFields, Doubt: asked, source: *stated}
 	for _, omission := range stated.Results.LeftOut {
 		if omission.File == "" {
 			omission.File = name

@@ -53,12 +53,14 @@ func findStamps(name string) [][]int {
 
 func isDigit(b byte) bool { return b >= '0' && b <= '9' }
 
+func isSeparator(b byte) bool { return strings.IndexByte("/-_=,:.+()[]# ", b) >= 0 }
+
 // IsNumber reports whether text is all digits.
 func IsNumber(text string) bool { return text != "" && strings.Trim(text, Digits) == "" }
 
 // Tokens cuts a name at its stamps and separators. A dot parts words, but not the figures of "v0.10.1".
 func Tokens(name string) []Word {
-	var tokens []Word
+	tokens := make([]Word, 0, 1+lists.Count([]byte(name), isSeparator))
 	stamps, from := findStamps(name), 0
 	add := func(to, next int, counts bool) {
 		if to > from {
@@ -74,7 +76,7 @@ func Tokens(name string) []Word {
 			add(end, end, true)
 			i, stamps = end-1, stamps[1:]
 		case name[i] == '.' && i > 0 && i+1 < len(name) && isDigit(name[i-1]) && isDigit(name[i+1]):
-		case strings.IndexByte("/-_=,:.+()[]# ", name[i]) >= 0:
+		case isSeparator(name[i]):
 			add(i, i+1, false)
 		}
 	}
@@ -95,13 +97,14 @@ func isCountingWord(text string) bool {
 // IsIdentifier reports whether a word is a hash or a job's number. Long round numbers are lengths.
 func IsIdentifier(text string) bool {
 	const shortestHash, shortestID, longestLength = 7, 6, 8
-	if len(text) < shortestID {
+	if len(text) < shortestID || strings.Trim(text, Digits+"abcdef") != "" {
 		return false
 	}
-	if number, err := strconv.Atoi(text); err == nil && len(text) <= longestLength {
+	if IsNumber(text) && len(text) <= longestLength {
+		number, _ := strconv.Atoi(text)
 		return number%10_000 != 0 && number%1024 != 0
 	}
-	return len(text) >= shortestHash && strings.Trim(text, Digits+"abcdef") == ""
+	return len(text) >= shortestHash
 }
 
 // mayCount reports whether a word, such as "03" or "r2", counts executions unless its path has a plainer counter.
@@ -200,8 +203,9 @@ func wordsAlone(name string) []Word {
 
 // joinTokens makes words of a name's tokens. It asks for the role of each number that stands alone.
 func joinTokens(name string, counted bool, roleOf func(stem, number string) numberRole) []Word {
-	var words []Word
-	for _, token := range Tokens(name) {
+	tokens := Tokens(name)
+	words := tokens[:0] // no word outruns its first token
+	for _, token := range tokens {
 		var last *Word
 		if n := len(words); n > 0 && !strings.Contains(name[words[n-1].To:token.From], "/") {
 			last = &words[n-1]

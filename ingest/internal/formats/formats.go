@@ -1,11 +1,13 @@
 package formats
 
 import (
+	"sync"
+
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 )
 
-// All are tried in order.
-func All() []*reading.Format {
+// All are tried in order. The list is shared, and must not be changed.
+var All = sync.OnceValue(func() []*reading.Format {
 	return []*reading.Format{
 		&storedFormat, &slotsSweep, &summaryTable, &gpuScaling, &endpointRepeats, &runtimeCells,
 		&sglangJSON, &vllmJSON, &vllmThroughput, &vllmLatency, &vllmConsole, &sglangConsole, &guideLLM, &guideLLMCSV, &guideLLMConsole,
@@ -16,4 +18,4 @@ func All() []*reading.Format {
 		&inferenceBenchmarker, &inferenceBenchmarkerTable, &oneBatch, &oneBatchConsole, &oneBatchServer, &oneBatchServerConsole,
 		&mlxBenchmark, &mlxGenerate, &optimumBenchmark, &optimumReport, &optimumText, &derivedView,
 	}
-}
+})

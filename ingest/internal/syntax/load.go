@@ -134,7 +134,7 @@ func readAll(source io.Reader, size int64) ([]byte, error) {
 		return nil, ErrTooLarge
 	}
 	var chunks [][]byte
-	for total, next := 0, int(size)+headBytes; total <= maxBytes; next = min(max(total, 64<<10), 16<<20) {
+	for total, next := 0, int(size)+1; total <= maxBytes; next = min(max(total, 64<<10), 16<<20) {
 		chunk := make([]byte, next)
 		n, err := io.ReadFull(source, chunk)
 		chunks, total = append(chunks, chunk[:n]), total+n
