@@ -124,7 +124,7 @@ func leaveOutTest(r *reading.Reader, d *reading.Draft, line int32, test string) 
 }
 
 // inShort makes "tg256@d128" of "decode (256 tokens @ d128)".
-var inShort = strings.NewReplacer("prefill (", "pp", "decode (", "tg", " tokens)", "", " tokens", "", ")", "", " ", "")
+var inShort = strings.NewReplacer("prefill (", "pp", "decode (", "tg", " tokens)", "", " tokens", "", ")", "", " d=", "@d", " d", "@d", " ", "")
 
 // LabelLlamaTest takes the lengths from a test's name, if it is like "pp512+tg128 @ d4096". People write 2K for 2048.
 func LabelLlamaTest(d *reading.Draft, test string) bool {

@@ -59,18 +59,27 @@ func (f *file) gatherTables() {
 		if f.HasClaimed(t.Line) || f.isParagraph(t) {
 			continue
 		}
-		s := f.sheetOfTable(t)
-		namesMetrics := slices.ContainsFunc(s.columns, func(c *column) bool { return reading.IsMeasure(c.target.Name) })
-		switch {
-		case !namesMetrics:
-			f.noteTableOfSettings(t)
-		case t.Broken != nil && (s.measures() || len(f.Doc.Tables) == 1 || len(t.Rows) == 0 && !t.IsDelimited()):
-			f.CheckRows(t)
-		case len(t.Rows) == 0:
-			f.Refusal = syntax.ErrorAt(t.Line, "%w: a header with no rows", syntax.ErrNoResult)
+		liftUnits(t)
+		liftSecondHeader(t)
+		for _, part := range f.splitByRowNames(t) {
+			f.gatherTable(part)
 		}
-		f.keep(s)
 	}
+}
+
+func (f *file) gatherTable(t *syntax.Table) {
+	s := f.sheetOfTable(t)
+	f.liftGroups(s)
+	namesMetrics := slices.ContainsFunc(s.columns, func(c *column) bool { return reading.IsMeasure(c.target.Name) })
+	switch {
+	case !namesMetrics:
+		f.noteTableOfSettings(t)
+	case t.Broken != nil && (s.measures() || len(f.Doc.Tables) == 1 || len(t.Rows) == 0 && !t.IsDelimited()):
+		f.CheckRows(t)
+	case len(t.Rows) == 0:
+		f.Refusal = syntax.ErrorAt(t.Line, "%w: a header with no rows", syntax.ErrNoResult)
+	}
+	f.keep(s)
 }
 
 // isParagraph tells sentences whose commas happen to look like a header and its rows.

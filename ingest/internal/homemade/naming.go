@@ -160,7 +160,11 @@ func (s *sheet) nameBySurroundings() {
 	const nearest, mostWords = 3, 12
 	isMatrix := !s.measures()
 	isBare := s.hasOnlyBareTimes()
-	for i, text := range s.around[:min(len(s.around), nearest)] {
+	around := s.around[:min(len(s.around), nearest)]
+	if isMatrix && s.isPrinted() && s.find((*column).namesTests) != nil {
+		around = []string{schema.UnitTokensPerSecond} // which is what such tests measure
+	}
+	for i, text := range around {
 		outer := headingMeaning(text)
 		isUnderPrefill := i == 0 && outer.Phase == "prefill"
 		if isMatrix && !s.measures() && outer.Target().Name == "" && lexicon.AnyIsOneOf(syntax.WordsOf(text), " memory vram ram power energy cost accuracy perplexity ") && !syntax.NamesMetric(text) {
@@ -182,7 +186,7 @@ func (s *sheet) nameBySurroundings() {
 			if c.family() == schema.TPOT && !c.mapped && c.meaning.Subject == "" && c.meaning.Phase == "" && isUnderPrefill {
 				c.leaveOut("under this heading, it is the time of a prompt's token")
 			}
-			if c.mapped || !c.isNumeric() || (!c.takesSurroundings() && !isCase) || !c.isOpenTo(outer) {
+			if c.mapped || !c.isNumeric() || (!c.takesSurroundings() && !isCase) || !c.isOpenTo(outer) || isMatrix && s.isKeyOfMatrix(c) {
 				continue
 			}
 			bare := c.meaning.Subject == "" && c.meaning.Unit == "" && c.meaning.Statistic == "" && c.meaning.Test == ""

@@ -54,6 +54,10 @@ func (f *file) dropUnmeasured(s *sheet) {
 	if s.isPrinted() && slices.ContainsFunc(s.rows, compares) {
 		drop(unmeasured, func(place int) bool { return compares(s.rows[place]) })
 	}
+	isAside := func(row syntax.Row) bool { return s.isAside(row, measures) }
+	if s.isReport() && slices.ContainsFunc(s.rows, isAside) {
+		drop("a row that is about something else", func(place int) bool { return isAside(s.rows[place]) })
+	}
 	for _, c := range lists.Where(s.columns, func(c *column) bool { return !c.mapped }) {
 		namesRows := c.figures == 0 && (c.index == 0 || c.target.Kind == reading.ToLabel)
 		kinds := map[string]string{}
@@ -89,6 +93,15 @@ func isComparisonRow(row syntax.Row, measures []*column) bool {
 		found = true
 	}
 	return found
+}
+
+// isAside reports whether a row names some other outcome and lacks the unit, where only the units in the cells say what a table holds.
+func (s *sheet) isAside(row syntax.Row, measures []*column) bool {
+	name := s.columns[0].cell(row)
+	return len(measures) > 0 && s.columns[0].figures == 0 && lexicon.NamesOutcome(name) && !slices.ContainsFunc(measures, func(c *column) bool {
+		return c.withUnit == 0 || c.ownMeaning.Dimension() != "" || syntax.NamesMetric(c.cell(row)) || reading.IsFailure(c.cell(row)) ||
+			unitAmong([]string{c.cell(row)}, s.mark) == c.unit
+	})
 }
 
 // resurvey forgets what the rows that were left out had shown.

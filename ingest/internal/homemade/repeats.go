@@ -32,6 +32,8 @@ type part struct {
 	phases *column
 	// wait and whole are its most typical TTFT and latency, or nil.
 	wait, whole *column
+	// typical has the most typical column of each figure that a request has of its own.
+	typical []*column
 }
 
 func (s *sheet) parts() []*part {
@@ -58,6 +60,8 @@ func (s *sheet) parts() []*part {
 			p.phases = s.find((*column).namesPhases)
 		}
 		p.wait, p.whole = own.of(schema.TTFT), own.of(schema.E2E)
+		p.typical = []*column{p.wait, p.whole, own.of(schema.TPOT), own.of(schema.PrefillTPS), own.of(schema.DecodeTPS), own.of(schema.RequestTPS)}
+		p.typical = slices.DeleteFunc(p.typical, func(c *column) bool { return c == nil })
 	}
 	return parts
 }
@@ -293,16 +297,16 @@ func (f *file) finishRepeat(d *reading.Draft, p *part) *reading.Draft {
 	if n := d.Value(reading.Failed); n > 0 && !d.Has(reading.Succeeded) && !d.Has(reading.Requests) && !d.Has(schema.ErrorRate) {
 		d.Fault = wording.Count(reading.Whole(n), "request") + " failed, out of a number that is not stated"
 	}
-	dropUntakenTimes(d, p)
+	dropUntaken(d, p)
 	d.ExpectFigures()
 	return d
 }
 
-// dropUntakenTimes leaves out a time of 0 beside tokens that did come: that is how scripts write one that they did not take.
-func dropUntakenTimes(d *reading.Draft, p *part) {
+// dropUntaken leaves out a request's time or rate of 0 beside tokens that did come: that is how scripts write one that they did not take.
+func dropUntaken(d *reading.Draft, p *part) {
 	hasTokens := func(f reading.NamedFigure) bool { return f.Value > 0 && strings.HasSuffix(f.Family(), "_tps") }
-	for _, c := range [...]*column{p.wait, p.whole} {
-		if c != nil && d.Has(c.target.Name) && d.Value(c.target.Name) == 0 && slices.ContainsFunc(d.Figures, hasTokens) {
+	for _, c := range p.typical {
+		if d.Has(c.target.Name) && d.Value(c.target.Name) == 0 && slices.ContainsFunc(d.Figures, hasTokens) {
 			d.Drop(c.family())
 		}
 	}

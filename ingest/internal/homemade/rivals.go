@@ -44,7 +44,7 @@ func (s *sheet) findVariants() {
 		alone := c.reason != byName && !c.mapped && c.target.Kind == reading.ToFigure && c.ownMeaning.Dimension() == ""
 		if qualifier := c.qualifier(); c.target.Kind == reading.ToFigure && (variants[qualifier] || alone || loadIn(qualifier) != "" && s.of(schema.Concurrency) == nil) {
 			c.variant = s.variantNamed(qualifier)
-		} else if !c.mapped && c.measures() && (len(c.meaning.Rest) > mostOtherWords || s.isSpecialCase(c)) {
+		} else if !c.mapped && c.measures() && (c.meaning.OtherWords() > mostOtherWords || s.isSpecialCase(c)) {
 			c.leaveOut(unplaced)
 		}
 	}
@@ -118,7 +118,7 @@ func loadIn(name string) string {
 	name = lexicon.InEnglish(name)
 	word := strings.Trim(name, numeric)
 	number := strings.Trim(strings.Replace(name, word, "", 1), "=:_-@ ")
-	if word == "" || !syntax.IsShortNumber(number) || len(word) == 1 && number[0] == '0' || (lexicon.LabelOf(word).Name != schema.Concurrency && !lexicon.IsOneOf(strings.ToLower(word), " c user ")) {
+	if word == "" || !syntax.IsShortNumber(number) || len(word) == 1 && number[0] == '0' || (lexicon.LabelOf(word).Name != schema.Concurrency && !lexicon.IsOneOf(strings.ToLower(word), " c cc user ")) {
 		return ""
 	}
 	return number

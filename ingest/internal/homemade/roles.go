@@ -64,6 +64,7 @@ func (s *sheet) settleInPoints() {
 		}
 	}
 	s.labelWhatTellsRowsApart()
+	s.labelRowNames()
 }
 
 func (s *sheet) settleCount(c *column) {

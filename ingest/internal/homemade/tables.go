@@ -12,8 +12,6 @@ import (
 )
 
 func (f *file) sheetOfTable(t *syntax.Table) *sheet {
-	liftUnits(t)
-	liftSecondHeader(t)
 	s := f.newSheet(t)
 	for _, name := range t.Header {
 		s.addColumn(name, name, nil)

@@ -25,23 +25,24 @@ func (s *sheet) columnOfNames(mapping *reading.Mapping) *column {
 		}
 		metrics, parts := 0, 0
 		phases := map[string]bool{}
-		saysSo := c.isNamed("metric", "metrics", "metric name", "measurement", "measure")
+		saysSo := c.isNamed("metric", "metrics", "metric name", "measurement", "measure") || strings.HasPrefix(c.own, "Metric (")
 		for text := range c.distinct {
 			if digits, rest := syntax.CutNumber(text); len(text) > syntax.LongestName/2 || syntax.StatesFigure(text) ||
 				(digits != "" && !strings.HasPrefix(rest, "th") && !strings.HasPrefix(rest, "st") && !c.isNamed("percentile", "percentiles")) {
 				continue
 			}
 			m := lexicon.Parse(namesOfParts(c.nameIn(text))[0])
-			if m.Unit == "" && m.Exact == "" && (lexicon.IsOneOf(m.Phase, " prefill decode generation ") || m.Subject == "speed") && len(m.Rest) <= 1 && isVague {
-				m.Unit = s.unitInRow(c, text)
+			others := m.OtherWords()
+			if m.Unit == "" && m.Exact == "" && (lexicon.IsOneOf(m.Phase, " prefill decode generation ") || m.Subject == "speed") && others <= 1 && isVague {
+				m.Unit = unitAmong(lists.Find(s.rows, func(row syntax.Row) bool { return c.cell(row) == text }).Cells, s.mark)
 			}
-			if slices.ContainsFunc(m.Rest, syntax.IsShortNumber) && m.Unit != "" && m.Subject == "" {
+			if slices.ContainsFunc(m.Rest, syntax.IsShortNumber) && m.Unit != "" && m.Subject == "" && m.Phase == "" {
 				continue // "Poisson 6 RPS" is a setting
 			}
 			_, mapped := mapping.Target(text)
 			phases[m.Phase] = phases[m.Phase] || m.IsPlain()
 			switch {
-			case mapped, reading.IsMeasure(m.Target().Name) && len(m.Rest) <= 2 && m.Test == "" && (m.Subject != "" || m.Unit != "" || m.Exact != ""):
+			case mapped, reading.IsMeasure(m.Target().Name) && others <= 2 && (m.Test == "" || m.Phase != "") && (m.Subject != "" || m.Unit != "" || m.Exact != ""):
 				metrics++
 			case len(m.Rest) == 0 && (m.Statistic != "" || (isVague && lexicon.IsOneOf(m.Phase, " prefill decode generation prompt ")) || (saysSo && m.Phase != "")):
 				parts++
@@ -59,17 +60,6 @@ func (s *sheet) columnOfNames(mapping *reading.Mapping) *column {
 		}
 	}
 	return best
-}
-
-// unitInRow returns the first unit in the cells of the row that has a name.
-func (s *sheet) unitInRow(names *column, name string) string {
-	row := lists.Find(s.rows, func(row syntax.Row) bool { return names.cell(row) == name })
-	for _, cell := range row.Cells {
-		if figure, _ := syntax.ParseFigure(cell, s.mark); figure.Unit != "" && cell != name && syntax.IsFigure(cell) {
-			return figure.Unit
-		}
-	}
-	return ""
 }
 
 // nameIn makes "p95" of a percentile's "95".
@@ -92,6 +82,9 @@ func (f *file) turn(s *sheet, names *column) *sheet {
 	}
 	columns, places := map[string]*column{}, map[string]int{}
 	var subheading []string
+	if len(keys) > 0 && keys[0].index == 0 && keys[0].figures == 0 && s.isPrinted() {
+		s.repeatDown(keys[0])
+	}
 	for i, row := range s.rows {
 		name := names.nameIn(names.cell(row))
 		if !slices.ContainsFunc(values, func(c *column) bool { return c.cell(row) != "" }) {
@@ -135,6 +128,17 @@ func (f *file) turn(s *sheet, names *column) *sheet {
 	turned.splitPairedCells()
 	turned.name(f.Mapping)
 	return turned
+}
+
+// repeatDown fills the gaps in a column with the name above them.
+func (s *sheet) repeatDown(c *column) {
+	s.rows = slices.Clone(s.rows)
+	for i := 1; i < len(s.rows); i++ {
+		if c.cell(s.rows[i]) == "" {
+			s.rows[i].Cells = slices.Clone(s.rows[i].Cells)
+			s.rows[i].Cells[c.index] = c.cell(s.rows[i-1])
+		}
+	}
 }
 
 func setCell(row *syntax.Row, index int, text string) {

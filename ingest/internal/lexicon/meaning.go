@@ -31,7 +31,8 @@ type Meaning struct {
 	summed             bool
 	Derived, twoPhases bool
 	// byWallClock marks a rate over all the time that passed, whatever phase it stands under.
-	byWallClock bool
+	byWallClock  bool
+	restIsRemark bool
 }
 
 // Parse reads a name such as "Mean TTFT (ms)", "p95_ttft_s" or "vLLM decode tok/s".
@@ -93,7 +94,19 @@ func Parse(name string) Meaning {
 	m.Derived = m.Derived || m.Dimension() == schema.UnitMilliseconds && syntax.ContainsAny(name, " × ", " * ") // a product
 	m.Derived = m.Derived || strings.HasPrefix(name, "--")                                                      // an option is what was asked for
 	m.Rest = spelledAsIn(name, m.Rest)
+	if end := strings.IndexAny(name, "(,@"); end > 0 && len(m.Rest) > 0 {
+		head := Parse(name[:end])
+		m.restIsRemark = head.IsPlain() && (head.Subject != "" || IsOneOf(head.Phase, " prefill decode generation "))
+	}
 	return m
+}
+
+// OtherWords counts those that say nothing of the metric, unless they only remark on one: "Decode (short context, warm)".
+func (m Meaning) OtherWords() int {
+	if m.restIsRemark {
+		return 0
+	}
+	return len(m.Rest)
 }
 
 func catalogueUnit(metric schema.Metric) string {
@@ -252,6 +265,9 @@ func (m Meaning) IsOfOtherWork() bool {
 	words := otherWorkWords
 	if u, _ := syntax.LookupUnit(m.Unit); u.Dimension == schema.UnitTokensPerSecond {
 		words = otherTokenWords
+		if m.restIsRemark && m.Phase != "" {
+			return false
+		}
 	}
 	return !IsOneOf(m.Subject, " ttft tpot itl ") && slices.ContainsFunc(m.Rest, func(word string) bool { return IsOneOf(strings.ToLower(word), words) })
 }

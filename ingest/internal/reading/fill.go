@@ -236,6 +236,9 @@ func ScaleOf(to Target, own, beside string) (float64, error) {
 		if scale, ok := to.scaleFrom(name); ok {
 			return scale, nil
 		}
+		if strings.ContainsAny(name, "0123456789") {
+			return 1, errors.New("is more than one number")
+		}
 		return 1, fmt.Errorf("is in %q, which is no unit for %s", syntax.Abridge(name, 20), to.Name)
 	}
 	if to.Dimension == schema.UnitMilliseconds || to.Dimension == syntax.Memory {

@@ -58,7 +58,7 @@ func IsMissing(text string) bool {
 		return true
 	}
 	switch text {
-	case "", "-", "--", "---", "–", "—", "?", "n/a", "#n/a", "na", "n.a.", "nan", "-nan", "null", "none", "nil", "not set", "tbd", "[]":
+	case "", "-", "--", "---", "_", "__", "___", "–", "—", "?", "n/a", "#n/a", "na", "n.a.", "nan", "-nan", "null", "none", "nil", "not set", "tbd", "[]":
 		return true
 	}
 	return IsInfinite(text)
@@ -178,10 +178,7 @@ func ParseFigure(text string, mark DecimalMark) (Figure, error) {
 	if _, after, _ := strings.Cut(rest, ") /"); strings.ContainsAny(after, "0123456789") {
 		return f, ErrNotNumber
 	}
-	if strings.HasPrefix(rest, "(") {
-		rest = ""
-	}
-	rest, _, _ = strings.Cut(rest, " (")
+	rest = withoutRemark(rest)
 	for _, remark := range []string{"average", "avg", "mean"} {
 		rest = strings.TrimSpace(strings.TrimSuffix(rest, remark))
 	}
@@ -189,6 +186,20 @@ func ParseFigure(text string, mark DecimalMark) (Figure, error) {
 		f.Unit = strings.TrimRightFunc(rest, func(r rune) bool { return strings.ContainsRune("*†¹²³ \ufe0f", r) || unicode.Is(unicode.So, r) })
 	}
 	return f, nil
+}
+
+// remarkSigns lead from a figure to words about it.
+var remarkSigns = []string{" @ ", " — ", " ← ", " ⟵ ", " <- "}
+
+// withoutRemark cuts what follows a number at a bracket, or at a sign that leads to words.
+func withoutRemark(rest string) string {
+	rest, _, _ = strings.Cut(" "+rest, " (")
+	for _, sign := range remarkSigns {
+		if before, remark, _ := strings.Cut(rest, sign); remark != "" && (!IsDigit(remark[0]) || sign == " @ " && before != "") {
+			rest = before
+		}
+	}
+	return strings.TrimSpace(rest)
 }
 
 // IsPlain reports whether text is digits with at most one point.

@@ -133,6 +133,9 @@ func (f *tableFinder) standsAboveFigures(i int, header []string, separator byte,
 	if separator == aligned && len(cells) > len(header) {
 		cells = withoutMark(cells)
 	}
+	if separator == aligned && len(cells) != len(header) && len(cellsUnder(f.lines[i], f.lines[next])) == len(header) {
+		return true
+	}
 	fits := len(cells) >= len(header) && len(withoutEmptyEnd(cells)) <= len(header)
 	if !slices.ContainsFunc(cells, IsFigure) {
 		// The first row may be one that failed, or that names units.

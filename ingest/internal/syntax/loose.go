@@ -99,7 +99,7 @@ func SpeedsAndLatencies(line string) iter.Seq2[string, Figure] {
 		from := 0
 		for at := 1; at <= len(line); at++ {
 			start := at - 1
-			if !IsDigit(line[start]) || (start > 0 && strings.IndexByte(" \t=:(|~*/`", line[start-1]) < 0) {
+			if !IsDigit(line[start]) || (start > 0 && strings.IndexByte(" \t=:(|~*/`", line[start-1]) < 0 && !strings.HasSuffix(line[:start], "–")) {
 				continue
 			}
 			written, _ := cutFigure(strings.ReplaceAll(strings.Map(blankEmphasis, line[start:min(len(line), start+2*reach)]+" "), ". ", "  "))

@@ -320,7 +320,7 @@ func cutFigure(text string) (figure, rest string) {
 			}
 			candidate = strings.TrimSpace(number) + " " + strings.TrimSuffix(unit, ")")
 		}
-		if !strings.Contains(candidate, "(") && IsFigure(candidate) {
+		if !strings.Contains(candidate, "(") && !ContainsAny(candidate, remarkSigns...) && IsFigure(candidate) {
 			figure, rest = candidate, text[end:]
 		}
 	}

@@ -173,12 +173,21 @@ func (f *tableFinder) addRow(i int, cells []string) bool {
 	if t.Separator == aligned && len(cells) > len(t.Header) {
 		cells = withoutMark(cells)
 	}
+	if t.Separator == aligned && len(cells) != len(t.Header) && f.adjacent {
+		if placed := cellsUnder(f.lines[t.Line-1], f.lines[i]); placed != nil {
+			cells = placed
+		}
+	}
 	// Other output may run on from a row's last border.
 	if t.bordered && len(cells) == len(t.Header)+1 && !endsInPipe(line) && !IsFigure(cells[len(t.Header)]) {
 		cells, line = cells[:len(t.Header)], line[:strings.LastIndexByte(line, '|')+1]
 	}
 	if t.Separator == pipes && len(cells) > len(t.Header) {
 		cells = joinBracketed(cells)
+	}
+	// A row that only heads others needs no other cells.
+	if t.bordered && len(cells) == 1 && f.adjacent && strings.HasPrefix(line, "| **") && i+1 < len(f.lines) {
+		cells = append(cells, make([]string, len(t.Header)-1)...)
 	}
 	// Some writers leave out empty cells at the end; a line that ends the file unfinished is cut off instead.
 	if t.Separator == '\t' && len(cells) > 1 && len(cells) < len(t.Header) && i+1 < len(f.lines) && f.adjacent {

@@ -1,0 +1,143 @@
+package homemade
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokgate/tokgate/ingest/internal/lexicon"
+	"github.com/tokgate/tokgate/ingest/internal/reading"
+	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/lists"
+	"github.com/tokgate/tokgate/schema"
+)
+
+// This file has what a table that was printed for people takes for granted: whatever stands
+// before a row's figures names that row, and a row without figures may name those below it.
+
+// isReport is true of a printed table as it stands, and false of one that was turned or made of pairs.
+func (s *sheet) isReport() bool {
+	return s.isPrinted() && !s.amidProse && len(s.table.Header) > 0 && !s.columns[0].isVariant
+}
+
+// labelRowNames keeps apart a report's rows that differ before their figures. A report that shows repeats numbers them.
+func (s *sheet) labelRowNames() {
+	if !s.isReport() {
+		return
+	}
+	known := lists.Where(s.columns, func(c *column) bool {
+		return c.isSetting || c.isRound() || c.target.Kind == reading.ToRun || c.target.Kind == reading.ToContext || c.isNamed("", "no") && c.countsRows()
+	})
+	known = append(known, s.labels()...)
+	for _, c := range s.columns {
+		if c.measures() {
+			return
+		}
+		if c.target.Kind != reading.ToNothing || c.mapped || slices.Contains(known, c) || !s.variesWithin(c, known) {
+			continue
+		}
+		known = append(known, c)
+		if c.hasFineValues() || c.holdsPrompts() || c.longest > reading.LongestLabel || syntax.LabelName(c.name) == "" {
+			c.isSetting, c.reason = true, "it keeps apart the rows that differ only in it"
+		} else {
+			c.becomeOwnLabel("it names the rows")
+		}
+	}
+}
+
+// isKeyOfMatrix tells a setting from the figures of a table that only its heading names: it has whole numbers, which open the rows or recur.
+func (s *sheet) isKeyOfMatrix(c *column) bool {
+	const fewestAlike = 3
+	isWhole := !c.fractional && c.withUnit == 0 && c.ownMeaning.Dimension() == "" && c.ownMeaning.Statistic == "" && loadIn(c.own) == ""
+	isConstant := len(c.distinct) == 1 && c.filled >= fewestAlike
+	return s.isReport() && isWhole && (c.index == 0 && len(s.rows) > 1 || c.recurs() || isConstant)
+}
+
+// isKeyRate reports whether whole requests a second are all that names a report's rows, and so were offered.
+func (s *sheet) isKeyRate(c *column) bool {
+	return s.isReport() && c.index == 0 && c.target.Name == schema.RequestRPS && c.isCount() && len(c.distinct) > 1 && len(s.labels()) == 0 &&
+		s.find(func(other *column) bool { return other != c && other.measures() }) != nil
+}
+
+// liftGroups makes a label of the rows that only head others, as "H100" and "A100" may.
+func (f *file) liftGroups(s *sheet) {
+	isBare := func(row syntax.Row) bool {
+		return row.Cells[0] != "" && !slices.ContainsFunc(row.Cells[1:], func(cell string) bool { return cell != "" })
+	}
+	// Amid the others and in plain type, such a row may be a run that failed.
+	heads := func(place int) bool {
+		row := s.rows[place]
+		return isBare(row) && !syntax.IsFigure(row.Cells[0]) && place+1 < len(s.rows) && (isBare(s.rows[0]) || strings.Contains(f.Doc.Lines[row.Line-1], "**"))
+	}
+	if !s.isReport() || !s.measures() || !slices.ContainsFunc(s.rows, isBare) {
+		return
+	}
+	var rows []syntax.Row
+	group := ""
+	for i, row := range s.rows {
+		if heads(i) {
+			group = row.Cells[0]
+			continue
+		}
+		row.Cells = slices.Clone(row.Cells)
+		setCell(&row, len(s.columns), group)
+		rows = append(rows, row)
+	}
+	if len(rows) == len(s.rows) {
+		return
+	}
+	c := s.addColumn("group", "group", nil)
+	c.distinct = map[string]int{}
+	c.becomeOwnLabel("a row of its own heads these")
+	s.rows = rows
+	s.resurvey()
+}
+
+// splitByRowNames parts a table whose columns name no metric into the rows that name their own, such as "TTFT (s)" or "Prefill", and the others.
+func (f *file) splitByRowNames(t *syntax.Table) []*syntax.Table {
+	namesMetric := func(name string) bool {
+		m := f.meaningOf(name)
+		return reading.IsMeasure(m.Target().Name) || m.Test != ""
+	}
+	if t.IsDelimited() || t.Broken != nil || slices.ContainsFunc(t.Header, namesMetric) {
+		return []*syntax.Table{t}
+	}
+	named, others := *t, *t
+	named.Rows, others.Rows, others.Header = nil, nil, slices.Clone(t.Header)
+	for _, row := range t.Rows {
+		if namesOwnMetric(row) {
+			named.Rows = append(named.Rows, row)
+		} else {
+			others.Rows = append(others.Rows, row)
+		}
+	}
+	// Where most rows name metrics, the others are counts and settings that belong with them.
+	if len(named.Rows) == 0 || len(others.Rows) == 0 || !f.sheetOfTable(t).isReport() {
+		return []*syntax.Table{t}
+	}
+	return []*syntax.Table{&others, &named}
+}
+
+// namesOwnMetric reports whether a row opens with a metric's word, and gives that metric a unit.
+func namesOwnMetric(row syntax.Row) bool {
+	name := row.Cells[0]
+	opening, _, _ := strings.Cut(name, " ")
+	first := lexicon.Parse(opening)
+	if first.Subject == "" && !lexicon.IsOneOf(first.Phase, " prefill decode generation ") || len(name) > syntax.LongestName/2 {
+		return false
+	}
+	m := lexicon.Parse(name)
+	if m.Unit == "" {
+		m.Unit = unitAmong(row.Cells[1:], syntax.MarkPoint)
+	}
+	return m.Unit != "" && reading.IsMeasure(m.Target().Name)
+}
+
+// unitAmong returns the first unit in some cells.
+func unitAmong(cells []string, mark syntax.DecimalMark) string {
+	for _, cell := range cells {
+		if figure, _ := syntax.ParseFigure(cell, mark); figure.Unit != "" && syntax.IsFigure(cell) {
+			return figure.Unit
+		}
+	}
+	return ""
+}
