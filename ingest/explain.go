@@ -47,6 +47,9 @@ func (f *File) Explain() string {
 	if len(leftOut) > 0 {
 		fmt.Fprintf(&text, "  left out: %s\n", strings.Join(foldSiblings(leftOut), ", "))
 	}
+	if f.offer != "" {
+		fmt.Fprintf(&text, "To read more of it, keep and fill in the lines that you want, and pass them with --mapping:\n\n%s\n", f.offer)
+	}
 	return text.String()
 }
 

@@ -55,6 +55,8 @@ type File struct {
 	// Doubt is set if some of those parts need a mapping.
 	Doubt *MappingError
 
+	// offer is a mapping for the figures that were left out.
+	offer  string
 	source points.Source
 }
 
@@ -118,7 +120,7 @@ func (w *workspace) read(source io.Reader, name string, options Options) (_ *Fil
 	r := &reading.Reader{Name: name, Formats: formats.All(), Labels: options.Labels, Mapping: options.Mapping, Memory: &w.memory, InFolder: options.inFolder}
 	r.Fields = w.fields[:0]
 	r.Agreement = options.agreement
-	asked, err := w.readInto(r, data)
+	left, err := w.readInto(r, data)
 	w.conclusions = r.Conclusions
 	if err != nil {
 		return nil, err
@@ -131,7 +133,7 @@ func (w *workspace) read(source io.Reader, name string, options Options) (_ *Fil
 	if !slices.Equal(w.lastFields, r.Fields) {
 		w.lastFields = slices.Clip(slices.Clone(r.Fields))
 	}
-	file := &File{Name: name, Fields: w.lastFields, Doubt: asked, source: *stated}
+	file := &File{Name: name, Fields: w.lastFields, Doubt: left.Asked, offer: left.Offered, source: *stated}
 	for _, omission := range stated.Results.LeftOut {
 		if omission.File == "" {
 			omission.File = name
@@ -141,30 +143,30 @@ func (w *workspace) read(source io.Reader, name string, options Options) (_ *Fil
 	return file, nil
 }
 
-// readInto returns the mapping for any part of the file that needs one.
-func (w *workspace) readInto(r *reading.Reader, data []byte) (asked *MappingError, err error) {
+// readInto returns the mappings for the parts of the file that were not read.
+func (w *workspace) readInto(r *reading.Reader, data []byte) (left homemade.Leftovers, err error) {
 	if stored := formats.DecodeStored(&w.stored, data); stored != nil {
 		r.AddStored(stored)
-		return nil, nil
+		return left, nil
 	}
 	if err := formats.RefuseView(syntax.ViewOf(data)); err != nil {
-		return nil, err
+		return left, err
 	}
 	w.nodes.Reset()
 	w.memory.Reset()
 	r.Doc, err = syntax.Parse(data, &w.nodes)
 	if err != nil {
-		return nil, err
+		return left, err
 	}
 	r.ReadKnown()
 	if r.Err == nil && r.Refusal == nil {
-		asked = homemade.Read(r)
+		left = homemade.Read(r)
 	}
 	if !r.Found() && !errors.Is(r.Refusal, homemade.ErrNeedsMapping) {
 		r.FailWith(r.Damage)
 	}
 	if r.Found() || r.Err != nil || errors.Is(r.Refusal, homemade.ErrNeedsMapping) {
-		return asked, nil
+		return left, nil
 	}
 	if console := r.Doc.QuotedConsole(); console != nil {
 		if doc, err := syntax.Parse(console, &w.nodes); err == nil {
@@ -172,5 +174,5 @@ func (w *workspace) readInto(r *reading.Reader, data []byte) (asked *MappingErro
 			r.ReadKnown()
 		}
 	}
-	return nil, nil
+	return left, nil
 }

@@ -58,7 +58,7 @@ func TestWhatWasNotMeasuredMakesNoPoint(t *testing.T) {
 			[]string{"entry=long, output_tokens=512", "entry=short, output_tokens=128"}, ""},
 		{"a forecast", "| Metric | Old | New | Next (projected) |\n|---|---|---|---|\n| TTFT (ms) | 90 | 80 | 10 |\n", []string{"column=New", "column=Old"}, ""},
 		{"a quotient", "## Decode (tok/s)\n\n| model | ours | theirs | theirs/ours |\n|---|---|---|---|\n| a | 50.5 | 40.4 | 0.8 |\n", []string{"model=a, column=ours", "model=a, column=theirs"}, ""},
-		{"the parts of a reply", table + "\n| Component | Avg Time |\n|---|---|\n| network | 0.5s |\n| tokenizer | 0.1s |\n", []string{"model=a"}, "a mapping can place them"},
+		{"the parts of a reply", table + "\n| Component | Avg Time |\n|---|---|\n| network | 0.5s |\n| tokenizer | 0.1s |\n", []string{"model=a"}, "offers a mapping"},
 		{"memory below a heading of speeds", "# Decode tok/s\n\n" + table + "\n## Peak memory\n\n| model | mlx | onnx |\n|---|---|---|\n| a | 2829.5 | 3212.5 |\n", []string{"model=a"}, ""},
 		{"a load beside the statistics", "| Conc. | Metric | avg | p99 |\n|---|---|---|---|\n| 10 | Latency (s) | 2.5 | 3.5 |\n| 10 | TTFT (ms) | 50 | 90 |\n", []string{"concurrency=10"}, ""},
 		{"a prediction", `{"model": "a", "predicted_champion_tps": 80.5, "measured_tps": 99.5}`, []string{"model=a"}, ""},

@@ -139,11 +139,16 @@ func (f *file) doubtBarePercentiles(s *sheet) {
 // doubtUnplaced asks about a sheet whose only figures look like a benchmark's, and reports whether it has such.
 func (s *sheet) doubtUnplaced() bool {
 	for _, c := range s.byName() {
-		if c.looksMeasured() && (!s.isPrinted() || !lexicon.IsSentence(c.own)) {
+		if (c.looksMeasured() || c.isRatePerDevice()) && (!s.isPrinted() || !lexicon.IsSentence(c.own)) {
 			s.doubtMetric(c)
 		}
 	}
 	return len(s.doubts) > 0
+}
+
+// isRatePerDevice knows "tok/s/GPU", which is the server's throughput only if that has one.
+func (c *column) isRatePerDevice() bool {
+	return c.target.Kind == reading.ToNothing && !c.mapped && c.figures > 0 && c.meaning.Unit == schema.UnitTokensPerSecond && strings.HasSuffix(c.phrase, " gpu")
 }
 
 func (s *sheet) doubtMetric(c *column) {

@@ -41,15 +41,26 @@ type file struct {
 	proseHasFirstToken bool
 	// mentions holds the speeds that stand in no table and no pair.
 	mentions []*sheet
+	losses   []loss
 
 	shapes        []*shape
 	sweptAround   map[*column]bool
 	cells, fields int
 	hasEntries    bool
+	// entryKeys are the keys that name records.
+	entryKeys map[string]bool
 }
 
-// Read reads what no format has claimed. It returns the mapping for any part that needs one, if another part was read.
-func Read(r *reading.Reader) *MappingError {
+// Leftovers are the mappings for what was not read of a file, where another part was.
+type Leftovers struct {
+	// Asked is for the parts that need one, or nil.
+	Asked *MappingError
+	// Offered is for all figures that were left out and may be speeds or latencies.
+	Offered string
+}
+
+// Read reads what no format has claimed.
+func Read(r *reading.Reader) Leftovers {
 	f := &file{Reader: r, meanings: map[string]lexicon.Meaning{}, explained: map[string]bool{}}
 	besideTool := r.Found()
 	f.gatherTables()
@@ -61,10 +72,11 @@ func Read(r *reading.Reader) *MappingError {
 		f.sortStatements()
 	}
 	for _, s := range f.sheets {
-		s.isAccounted = true
 		f.dropUnmeasured(s)
 	}
+	f.qualifyNames()
 	f.dropAveragesOfTables()
+	f.dropSummariesOfSections()
 	f.dropRestatedSheets()
 	f.labelSections()
 	var doubtful []*sheet
@@ -89,18 +101,17 @@ func Read(r *reading.Reader) *MappingError {
 	for _, d := range f.drafts {
 		r.Add(d.Draft)
 	}
-	f.noteUnread()
 	f.checkMapped()
 	asked := f.ask(doubtful)
 	f.noteUnplaced()
-	return asked
+	return Leftovers{asked, f.offer()}
 }
 
 func (f *file) holdsRequests(s *sheet) bool {
 	if f.Mapping != nil && f.Mapping.Rows != "" {
 		return f.Mapping.Rows == reading.RowsAreRequests
 	}
-	return s.measures() && s.holdsRequests()
+	return s.completesOuter || s.measures() && s.holdsRequests()
 }
 
 // settle takes a sheet from its names to a target for every column, or to doubts.

@@ -103,6 +103,9 @@ func (s *sheet) findLatency(c *column) {
 		return
 	}
 	evidence, rate := s.evidence(c), others.of(schema.RequestTPS, schema.DecodeTPS, schema.OutputTPS)
+	if s.hasOwnRequests {
+		return
+	}
 	if fits(s.misfit(c, evidence, func(f facts) float64 { return 1000 * f.replyTime() }), 1.1) {
 		c.becomeFigure(schema.E2E, "it is the time of one reply's tokens")
 		return

@@ -18,7 +18,11 @@ const byName = "by its name"
 func (s *sheet) name(mapping *reading.Mapping) {
 	s.survey()
 	for _, c := range s.columns {
-		c.target, c.mapped = mapping.Target(c.name)
+		for _, key := range s.keysOf(c) {
+			if !c.mapped {
+				c.target, c.mapped = mapping.Target(key)
+			}
+		}
 		if c.mapped {
 			c.reason = "by the mapping"
 		} else {
@@ -167,7 +171,7 @@ func (s *sheet) nameBySurroundings() {
 	for i, text := range around {
 		outer := headingMeaning(text)
 		isUnderPrefill := i == 0 && outer.Phase == "prefill"
-		if isMatrix && !s.measures() && outer.Target().Name == "" && lexicon.AnyIsOneOf(syntax.WordsOf(text), " memory vram ram power energy cost accuracy perplexity ") && !syntax.NamesMetric(text) {
+		if isMatrix && !s.measures() && outer.Target().Name == "" && namesOtherFigures(text) {
 			return // the headings further up are of other figures
 		}
 		if len(outer.Rest) > mostWords || lexicon.NamesSeveral(text) || (!isMatrix && i > 1) {

@@ -72,6 +72,7 @@ func (s *shape) path() string {
 // nameEntries keeps apart the lists that stand beside other figures. A key that every figure stands under says nothing.
 func (f *file) nameEntries(dropped map[*shape]bool) {
 	f.widenLikeEntries()
+	f.entryKeys = map[string]bool{}
 	entries, beside := map[string]bool{}, map[*shape]int{}
 	read := lists.Where(f.shapes, func(s *shape) bool { return s.measures() && !dropped[s] && !isWarmUp(s.key) && !s.completesOuter })
 	for _, s := range read {
@@ -83,7 +84,7 @@ func (f *file) nameEntries(dropped map[*shape]bool) {
 			if o.entry == "" && rivalled && s.parent != nil {
 				o.entry = s.key
 			}
-			entries[o.fullEntry()] = true
+			entries[o.fullEntry()], f.entryKeys[o.entry] = true, true
 			if o.outer != nil {
 				o.outer.holders[o.row].holdsFigures = true
 			}
@@ -133,7 +134,8 @@ func (f *file) baseOf(o *origin, line int32) *reading.Draft {
 	disputed := o.outer.disputedIn(row)
 	for _, c := range o.outer.byDepth() {
 		// Of the settings of several cases, a record takes only those under its own key.
-		if !disputed[namesake{c.own, len(c.outer)}] || slices.Contains(c.outer, o.entry) {
+		isOfOneCase := disputed[namesake{c.own, len(c.outer)}] || slices.ContainsFunc(c.outer, func(key string) bool { return f.entryKeys[key] })
+		if !isOfOneCase || slices.Contains(c.outer, o.entry) {
 			f.handDown(o.base, c, c.cell(row), row.Line)
 		}
 	}

@@ -161,7 +161,9 @@ func (f *file) checkMapped() {
 	all := slices.Concat(f.sheets, f.unknown, f.sheetsOfShapes())
 	for _, mapped := range f.Mapping.Fields {
 		if !slices.ContainsFunc(all, func(s *sheet) bool {
-			return s.find(func(c *column) bool { return strings.EqualFold(c.name, mapped.Name) }) != nil
+			return s.find(func(c *column) bool {
+				return slices.ContainsFunc(s.keysOf(c), func(key string) bool { return strings.EqualFold(key, mapped.Name) })
+			}) != nil
 		}) {
 			f.LeaveOut(schema.PassedOver, f.sheets[0].line, "the mapping names %q, which is no field here", mapped.Name)
 		}
@@ -175,24 +177,5 @@ func (f *file) noteLosses(s *sheet) {
 			f.LeaveOut(schema.OddValue, s.line, "left out %q, since %q is not certainly a date; write it like 2026-03-14", c.name, syntax.Abridge(c.sample, 40))
 		}
 	}
-	f.noteColumns(s, (*column).isLost)
-}
-
-// noteUnread names the numbers that stand beside what was read, and are no part of it.
-func (f *file) noteUnread() {
-	if !f.Found() {
-		return
-	}
-	if line := f.Doc.FirstHeadlessRow; line > 0 && !f.HasClaimed(line) {
-		f.LeaveOut(schema.Unread, line, "this row has figures, but no header above it")
-	}
-	for _, s := range f.unknown {
-		isUnderMetric := slices.ContainsFunc(s.around[:min(len(s.around), 2)], syntax.NamesMetric)
-		hasFigures := slices.ContainsFunc(s.columns, func(c *column) bool {
-			return (c.fractional || isUnderMetric) && c.figures > 1 && c.target.Kind == reading.ToNothing
-		})
-		if hasFigures && s.isPrinted() && len(f.sheets) > 0 {
-			f.LeaveOut(schema.PassedOver, s.line, "left out the figures of a table that names no metric; a mapping can place them")
-		}
-	}
+	f.noteColumns(s, func(c *column) bool { return c.isLost() || s.isPrinted() && c.isUnnamed() && c.hasFineValues() })
 }

@@ -248,7 +248,8 @@ func (r *pairRecord) repeats(fields []pairField) bool {
 
 // isSummedUpBy reports whether a line has the average of a figure that this record, and the one before, state singly.
 func (r *pairRecord) isSummedUpBy(fields []pairField, before *pairRecord) bool {
-	return before != nil && !r.sumsUp && slices.ContainsFunc(fields, func(p pairField) bool {
+	hasStatistics := r.find(func(c *column) bool { return c.ownMeaning.Statistic != "" }) != nil
+	return before != nil && !r.sumsUp && !hasStatistics && slices.ContainsFunc(fields, func(p pairField) bool {
 		return p.measures && p.meaning.Statistic != "" && p.meaning.IsTypical() && r.singles[p.family] != "" && r.singles[p.family] == before.singles[p.family]
 	})
 }

@@ -91,6 +91,36 @@ func (f *file) askForLost() *MappingError {
 	return new(mappingError(poor))
 }
 
+// offer returns a mapping with an entry for each column that was lost.
+func (f *file) offer() string {
+	const mostEntries = 60
+	entries := lists.Distinct(lists.Map(f.losses, func(l loss) string { return "  " + yamlKey(l.column.key()) + ": " + l.column.openAnswer() }))
+	if len(entries) == 0 {
+		return ""
+	}
+	return "fields:\n" + strings.Join(entries[:min(len(entries), mostEntries)], "\n")
+}
+
+// qualifyNames has a mapping name a column with its heading too, where the same bare name stands under other headings.
+func (f *file) qualifyNames() {
+	reports := lists.Where(slices.Concat(f.sheets, f.unknown), func(s *sheet) bool { return s.isReport() && len(s.around) > 0 })
+	headings := map[string][]string{}
+	for _, s := range reports {
+		for _, c := range s.columns {
+			if len(headings[c.name]) < 2 && !slices.Contains(headings[c.name], s.around[0]) {
+				headings[c.name] = append(headings[c.name], s.around[0])
+			}
+		}
+	}
+	for _, s := range reports {
+		for _, c := range s.columns {
+			if m := c.ownMeaning; len(headings[c.name]) > 1 && m.Subject == "" && m.Phase == "" && m.Unit == "" && c.isNumeric() && c.target.Kind != reading.ToLabel {
+				c.heading = s.around[0]
+			}
+		}
+	}
+}
+
 // mappingError asks about some sheets. Only the doubts are entries: all else is read as it was, and is shown in comments.
 func mappingError(sheets []*sheet) MappingError {
 	const mostProblems, mostComments = 6, 40
@@ -101,21 +131,21 @@ func mappingError(sheets []*sheet) MappingError {
 			if !slices.Contains(problems, d.problem) && len(problems) < mostProblems {
 				problems = append(problems, d.problem)
 			}
-			if !seen[strings.ToLower(d.column.name)] {
-				entries = append(entries, "  "+yamlKey(d.column.name)+": "+d.answer)
+			if !seen[strings.ToLower(d.column.key())] {
+				entries = append(entries, "  "+yamlKey(d.column.key())+": "+d.answer)
 			}
-			seen[strings.ToLower(d.column.name)] = true
+			seen[strings.ToLower(d.column.key())] = true
 		}
 	}
 	for _, s := range sheets {
 		for _, c := range s.columns {
-			if seen[strings.ToLower(c.name)] {
+			if seen[strings.ToLower(c.key())] {
 				continue
 			}
-			seen[strings.ToLower(c.name)] = true
-			switch line := yamlKey(c.name) + ": " + c.answer(); {
+			seen[strings.ToLower(c.key())] = true
+			switch line := yamlKey(c.key()) + ": " + c.answer(); {
 			case len(problems) == 0 && (c.isLost() || (c.target.Name == reading.Duration || c.target.Name == reading.DecodeTime) && !c.mapped):
-				entries = append(entries, "  "+yamlKey(c.name)+": "+c.openAnswer())
+				entries = append(entries, "  "+yamlKey(c.key())+": "+c.openAnswer())
 			case c.mapped, len(problems) == 0 && (c.target.Kind == reading.ToNothing || c.measures()) && c.isNumeric() && len(entries) < mostComments:
 				entries = append(entries, "  "+line)
 			case len(comments) < mostComments && c.filled > 0:

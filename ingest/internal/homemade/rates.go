@@ -32,8 +32,8 @@ func roles() []role {
 
 // allRate takes the surest way to the output throughput that a row offers.
 func allRate(f facts) float64 {
-	// A first token that waits no longer than this many steps has not stood in a queue.
-	const unqueued = 20
+	// A first token that waits no longer than this many steps has not stood in a queue behind the other users.
+	unqueued := max(20, shortestReply*(f.users-1))
 	byLoad := f.users * over(f.length(), cmp.Or(f.latency, f.replyTime()))
 	if byLoad == 0 && f.ttft > 0 && f.ttft < unqueued*f.tpot {
 		byLoad = f.users / f.tpot
@@ -55,13 +55,16 @@ func totalRate(f facts) float64 {
 func (s *sheet) checkRates() {
 	hasTests := s.find((*column).namesTests) != nil
 	for _, c := range s.byName() {
-		if !c.mapped && c.meaning.Exact == "" && c.meaning.Test == "" && (!hasTests || !c.isVague()) && c.measures() && c.target.Dimension == schema.UnitTokensPerSecond {
+		if c.target.Name == schema.TotalTPS && !c.mapped && s.isOutputOverLatency(c) {
+			c.becomeRate(schema.RequestTPS, "it is exactly one reply's tokens over its latency, so it counts no input")
+		} else if !c.mapped && c.meaning.Exact == "" && c.meaning.Test == "" && (!hasTests || !c.isVague()) && c.measures() && c.target.Dimension == schema.UnitTokensPerSecond {
 			s.checkBySiblings(c)
 			if c.measures() {
 				s.checkRate(c)
 			}
 		}
 	}
+	s.alignStatistics()
 	s.checkTrendAcross()
 	// A tail of the rate of all requests is one over time, and no request's.
 	for _, c := range s.columns {
@@ -71,6 +74,40 @@ func (s *sheet) checkRates() {
 			c.leaveOut("it is a statistic of the rate of all requests")
 		}
 	}
+}
+
+// alignStatistics makes every statistic of a rate the decoding's, once the figures have shown one to be.
+func (s *sheet) alignStatistics() {
+	for _, shown := range lists.Where(s.byName(), func(c *column) bool { return c.family() == schema.DecodeTPS && !c.mapped && c.meaning.Statistic != "" }) {
+		for _, c := range s.columns {
+			if c.family() == schema.RequestTPS && !c.mapped && c.variant == shown.variant && c.differsInStatisticFrom(shown) {
+				c.becomeRate(schema.DecodeTPS, fmt.Sprintf("it is another statistic of %q", shown.name))
+			}
+		}
+	}
+}
+
+func (s *sheet) isOutputOverLatency(c *column) bool {
+	evidence := s.evidence(c)
+	hasInput := func(f facts) bool { return f.input > f.output/10 && f.users <= 1 }
+	return mostly(evidence, hasInput) && fits(s.misfit(c, evidence, func(f facts) float64 { return over(f.output, cmp.Or(f.latency, f.wall)) }), 1.002)
+}
+
+// isMeanOfPhases reports whether a rate is only halfway between those of the prefill and the decoding, and so no rate of anything.
+func (s *sheet) isMeanOfPhases(c *column) bool {
+	prefill, decode := s.beside(c).of(schema.PrefillTPS), s.beside(c).of(schema.DecodeTPS)
+	if prefill == nil || decode == nil || s.agree(prefill, decode) {
+		return false
+	}
+	return fits(s.misfit(c, s.evidence(c), func(f facts) float64 { return (s.number(f.row, prefill) + s.number(f.row, decode)) / 2 }), 1.005)
+}
+
+// includesWait reports whether a rate is always below one over the time per token. A mean of decode rates is never below that.
+func (s *sheet) includesWait(c *column, evidence []facts) bool {
+	const fewestRows, clearly = 4, 0.97
+	share := func(f facts) float64 { return s.number(f.row, c) * f.tpot }
+	return len(evidence) >= fewestRows && c.meaning.Statistic == "mean" && s.of(schema.TTFT) != nil &&
+		mostly(evidence, func(f facts) bool { return share(f) > 0 && share(f) < 1 }) && 3*lists.Count(evidence, func(f facts) bool { return share(f) < clearly }) > len(evidence)
 }
 
 // isPeakOf reports whether a highest rate is never below the rate of all requests, even with many users, as no one request's would be.
@@ -100,6 +137,9 @@ func (s *sheet) checkBySiblings(c *column) {
 	siblings := lists.Where(s.beside(c).byName(), (*column).measures)
 	sibling := func(is func(*column) bool) *column {
 		return lists.Find(siblings, is)
+	}
+	if c.family() == schema.TotalTPS && strings.Contains(c.phrase, "combined") && s.of(schema.RequestTPS) != nil && s.of(schema.OutputTPS, schema.PrefillTPS) == nil {
+		c.becomeRate(schema.OutputTPS, "beside each user's rate, it is theirs together")
 	}
 	if rps := sibling(func(other *column) bool { return other.target.Name == schema.RequestRPS }); c.lacksUnit() && rps != nil {
 		if fits(s.misfit(c, s.evidence(c), func(f facts) float64 { return f.rps }), 2) {
@@ -204,6 +244,9 @@ func (s *sheet) checkRate(c *column) {
 			best, bestMisfit = r, misfit
 		}
 	}
+	if best.family == schema.DecodeTPS && c.family() != schema.DecodeTPS && s.includesWait(c, evidence) {
+		best = role{family: schema.RequestTPS, formula: "a little below one over the time per token, as one request's rate with its wait is"}
+	}
 	loaded := slices.ContainsFunc(evidence, func(f facts) bool { return f.users > 1 || f.rps*f.latency > contradicted })
 	isEach := c.family() == schema.DecodeTPS || c.family() == schema.RequestTPS
 	perToken := s.beside(c).of(schema.TPOT)
@@ -211,6 +254,9 @@ func (s *sheet) checkRate(c *column) {
 	mayBeShared := loaded && best.family == schema.DecodeTPS && bestMisfit < 1.01 && c.family() == schema.OutputTPS && !c.lacksUnit() &&
 		perToken != nil && !perToken.mapped && perToken.meaning.Subject != "tpot" && perToken.meaning.Exact == "" && s.of(schema.TTFT) == nil
 	switch {
+	case s.isMeanOfPhases(c):
+		c.meaning.Derived = true
+		c.leaveOut("it is only the mean of the prefill's rate and the decoding's")
 	case mayBeShared && (s.risesAlong(cmp.Or(s.of(schema.Concurrency), s.batch(), c)) || s.batch() != nil && len(s.batch().distinct) == 1):
 		perToken.leaveOut(fmt.Sprintf("it repeats %q, the rate of all requests", c.name))
 	case mayBeShared && c.meaning.Subject == "throughput":

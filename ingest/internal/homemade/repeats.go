@@ -154,6 +154,9 @@ func (s *sheet) paddedRows() []syntax.Row {
 func (f *file) begin(s *sheet) *reading.Draft {
 	base := f.Begin(s.line)
 	base.SetLabel("section", s.section)
+	for name, value := range s.given {
+		base.SetLabel(name, value)
+	}
 	for _, heading := range slices.Backward(f.Doc.HeadingsAt(s.line)) {
 		if s.of(schema.Concurrency) == nil {
 			for part := range strings.SplitSeq(heading, ",") {

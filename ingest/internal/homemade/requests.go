@@ -43,7 +43,7 @@ func (c *column) isLadder() bool {
 }
 
 func (c *column) identifiesRequests() bool {
-	return c.holdsReplies() || c.isNamed("request id", "req id", "request", "request index", "request idx", "request number", "request num", "reqnum", "request no", "req", "prompt id", "question id", "session id", "finish reason")
+	return c.holdsReplies() || c.isNamed("request id", "req id", "request", "request index", "request idx", "request number", "request num", "reqnum", "request no", "req", "prompt id", "prompt idx", "prompt index", "question id", "session id", "finish reason")
 }
 
 // isOfOwnTokens reports whether a statistic in a request's record may be taken over its steps or chunks.

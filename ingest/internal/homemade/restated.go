@@ -8,6 +8,7 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
+	"github.com/tokgate/tokgate/internal/wording"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -30,9 +31,9 @@ func (f *file) dropRestatedSheets() {
 	var all []statedFigure
 	own, signatures := map[*sheet][]statedFigure{}, map[*sheet]string{}
 	for _, s := range sheets {
-		own[s] = s.statedFigures()
+		own[s] = s.statedFigures(s.rows...)
 		signatures[s] = s.namesOf(func(c *column) bool { return c.target.Kind == reading.ToFigure })
-		all = append(all, own[s]...)
+		all = append(append(all, own[s]...), s.averages()...)
 	}
 	slices.SortStableFunc(all, func(a, b statedFigure) int { return cmp.Compare(a.Value, b.Value) })
 	// Of two that restate each other, the fuller one stays, or else the earlier.
@@ -43,16 +44,38 @@ func (f *file) dropRestatedSheets() {
 			return len(other.rows) > 0 && signatures[other] != signatures[s] && (s.amidProse || !other.amidProse)
 		}
 		hasMore := s.find(func(c *column) bool { return c.lists != nil || c.mapped }) != nil || s.of(reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate, schema.GPUMemory) != nil
-		if !hasMore && areRestated(own[s], all, isSource) {
-			f.LeaveOut(schema.PassedOver, s.line, "these figures only restate others")
-			s.dropRows(func(int) bool { return true })
+		if hasMore || s.hasOwnRequests || s.completesOuter {
+			continue
+		}
+		// A chance is taken for each row, and only a fuller sheet keeps what a row restates.
+		const unlikely, unlikelyForRow = 0.002, 0.00001
+		isWhole := chanceOfRestating(own[s], all, isSource) < unlikely
+		isFuller := func(other *sheet) bool {
+			return len(other.rows) > 0 && !other.amidProse && len(own[other]) > len(own[s])
+		}
+		before := len(s.rows)
+		s.dropRows(func(place int) bool {
+			return isWhole || !s.areRequests && chanceOfRestating(s.statedFigures(s.rows[place]), all, isFuller) < unlikelyForRow
+		})
+		if len(s.rows) < before {
+			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only restate others", wording.Count(before-len(s.rows), "row"))
+			s.resurvey()
 		}
 	}
 }
 
-func (s *sheet) statedFigures() (figures []statedFigure) {
+// averages returns the mean of each column of figures, since a summary restates that.
+func (s *sheet) averages() (means []statedFigure) {
+	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.measures() && c.figures > 1 && c.meaning.Statistic == "" }) {
+		sum := lists.Sum(s.rows, func(row syntax.Row) float64 { return s.number(row, c) })
+		means = append(means, statedFigure{syntax.Figure{Value: sum / float64(c.figures)}, s})
+	}
+	return means
+}
+
+func (s *sheet) statedFigures(rows ...syntax.Row) (figures []statedFigure) {
 	for _, c := range lists.Where(s.columns, (*column).measures) {
-		for _, row := range s.rows {
+		for _, row := range rows {
 			if figure, err := syntax.ParseFigure(c.cell(row), s.mark); err == nil && figure.Value > 0 {
 				figures = append(figures, statedFigure{figure, s})
 			}
@@ -61,9 +84,9 @@ func (s *sheet) statedFigures() (figures []statedFigure) {
 	return figures
 }
 
-// areRestated reports whether some figures all stand in other sheets, which would hardly be so by chance.
-func areRestated(figures, sorted []statedFigure, isSource func(*sheet) bool) bool {
-	const unlikely, mostTried = 0.002, 50
+// chanceOfRestating is how likely it is by chance that some figures all stand in other sheets. It is 1 if they do not.
+func chanceOfRestating(figures, sorted []statedFigure, isSource func(*sheet) bool) float64 {
+	const mostTried = 50
 	place := func(value float64) int {
 		return sort.Search(len(sorted), func(i int) bool { return sorted[i].Value >= value })
 	}
@@ -72,12 +95,12 @@ func areRestated(figures, sorted []statedFigure, isSource func(*sheet) bool) boo
 		margin := max(0.51*figure.Resolution, figure.Value/1e9)
 		same := sorted[place(figure.Value-margin):place(figure.Value+margin)]
 		if !slices.ContainsFunc(same[:min(len(same), mostTried)], func(other statedFigure) bool { return isSource(other.sheet) }) {
-			return false
+			return 1
 		}
 		neighbours := place(1.1*figure.Value) - place(0.9*figure.Value) - 1
 		chance *= min(float64(neighbours)*2*margin/(0.2*figure.Value), 1)
 	}
-	return chance < unlikely
+	return chance
 }
 
 // dropRestatedRows leaves out what only repeats the figures of a tool's own output, or, in prose, those of a table.
@@ -152,10 +175,37 @@ func (f *file) dropAveragesOfTables() {
 // spans reports whether a column of the same kind as another has figures on both sides of a value.
 func (s *sheet) spans(like *column, value float64) bool {
 	return s.find(func(c *column) bool {
-		if !c.measures() || c.kind() != like.kind() {
+		isLatency := c.target.Name == reading.Duration && like.family() == schema.E2E
+		if !isLatency && (!c.measures() || c.kind() != like.kind()) {
 			return false
 		}
 		values := lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, c) })
 		return slices.Min(values) <= value && value <= slices.Max(values)
 	}) != nil
+}
+
+// dropSummariesOfSections leaves out a table's row that is named as a section is, and only averages the runs listed there. Those take its label.
+func (f *file) dropSummariesOfSections() {
+	byHeading := map[string]*sheet{}
+	for _, s := range lists.Where(f.sheets, func(s *sheet) bool { return s.isReport() && len(s.around) > 0 && s.find((*column).isRound) != nil }) {
+		byHeading[s.around[0]] = s
+	}
+	for _, s := range lists.Where(f.sheets, func(s *sheet) bool {
+		return len(byHeading) > 0 && s.isReport() && s.columns[0].target.Kind == reading.ToLabel
+	}) {
+		names, before := s.columns[0], len(s.rows)
+		typical := lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.IsTypical() })
+		s.dropRows(func(place int) bool {
+			row := s.rows[place]
+			runs := byHeading[names.cell(row)]
+			if runs == nil || runs == s || slices.ContainsFunc(typical, func(c *column) bool { return !runs.spans(c, s.number(row, c)) }) {
+				return false
+			}
+			runs.given = schema.Labels{names.target.Name: names.cell(row)}
+			return true
+		})
+		if len(s.rows) < before {
+			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only sum up the runs below", wording.Count(before-len(s.rows), "row"))
+		}
+	}
 }

@@ -20,7 +20,7 @@ import (
 
 // labelSections names each sheet by the nearest heading that tells it from others, and by those above it where that one recurs or they name a set-up.
 func (f *file) labelSections() {
-	sheets := lists.Where(f.sheets, func(s *sheet) bool { return s.table != nil && len(s.rows) > 0 })
+	sheets := lists.Where(f.sheets, func(s *sheet) bool { return s.table != nil && len(s.rows) > 0 && s.given == nil })
 	if len(sheets) < 2 {
 		return
 	}

@@ -29,8 +29,12 @@ type sheet struct {
 	holders []*holder
 	// completesOuter marks requests whose figures are added to those of the record around them.
 	completesOuter bool
+	// hasOwnRequests marks that record, whose duration is then the run's.
+	hasOwnRequests bool
 	// stated holds the labels that the text above a table gives it.
 	stated schema.Labels
+	// given holds the label of the row that summed it up, which stands in for its section.
+	given schema.Labels
 	// amidProse marks pairs from a log or a report, where only a well-known name makes a label.
 	amidProse bool
 	// headings are those above such pairs, and names the lines that they are indented under.
@@ -42,11 +46,11 @@ type sheet struct {
 
 	mark        syntax.DecimalMark
 	areRequests bool
-	// isAccounted marks a sheet that was read, asked about, or is summed up by another.
-	isAccounted bool
-	section     string
-	sample      []int // see sampled
-	doubts      []doubt
+	// isSummedUp marks records that are left out for a summary of them, or a summary left out for its records.
+	isSummedUp bool
+	section    string
+	sample     []int // see sampled
+	doubts     []doubt
 }
 
 // A column is what all the rows of a sheet show of one field.
@@ -56,6 +60,8 @@ type column struct {
 	name, own string
 	outer     []string
 	phrase    string // own, in plain words
+	// heading is set where the name alone would be another table's too.
+	heading string
 
 	// ownMeaning is what its own words say, and meaning adds all that surrounds them.
 	ownMeaning, meaning lexicon.Meaning
@@ -105,6 +111,22 @@ func (s *sheet) addColumn(name, own string, outer []string) *column {
 func (c *column) rename(name, own string) {
 	c.name, c.own = name, own
 	c.phrase, c.ownMeaning = syntax.PhraseOf(lexicon.InEnglish(own)), lexicon.Parse(own)
+}
+
+// key is what a suggested mapping calls a column.
+func (c *column) key() string {
+	if c.heading == "" {
+		return c.name
+	}
+	return c.heading + "." + c.name
+}
+
+// keysOf returns what a mapping may call a column, the most exact first.
+func (s *sheet) keysOf(c *column) []string {
+	if s.isPrinted() && len(s.around) > 0 {
+		return []string{s.around[0] + "." + c.name, c.name}
+	}
+	return []string{c.name}
 }
 
 func (c *column) cell(row syntax.Row) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -34,6 +35,9 @@ func (f *file) noteStatement(line int32, key, value string) {
 	if strings.HasPrefix(strings.TrimSpace(f.Doc.Lines[line-1]), `"`) || key == "CTX" {
 		return // a line of some request's body, in an example; or a variable that sets the server's window
 	}
+	if f.isOneOfSeveral(line, key, value) {
+		return
+	}
 	if name, remark, _ := strings.Cut(value, " ("); !strings.Contains(remark, ")") {
 		value = name // a comma has cut the remark short
 	}
@@ -41,6 +45,15 @@ func (f *file) noteStatement(line int32, key, value string) {
 	if (isLoad && syntax.IsFigure(value)) || (isSubject && isName && !syntax.IsFigure(value) && !syntax.IsMissing(value)) {
 		f.statements = append(f.statements, statement{line, f.Doc.HeadingsAt(line), to, value, f.Doc.IsInProgram(line)})
 	}
+}
+
+// isOneOfSeveral reports whether a value only opens a list, as in "Models: a, b", or is quoted within a sentence.
+func (f *file) isOneOfSeveral(line int32, key, value string) bool {
+	const mostWords = 8
+	text := f.Doc.Lines[line-1]
+	isPlain := func(word string) bool { return strings.Trim(word, "abcdefghijklmnopqrstuvwxyz.,") == "" }
+	isQuoted := strings.Contains(text, "`"+key+"="+value) && lists.Count(strings.Fields(text), isPlain) > mostWords/2
+	return isQuoted || strings.EqualFold(key, "models") && strings.Contains(text, value+",")
 }
 
 // isOfOneSection reports whether a statement stands in a subsection that has figures of its own, or is named as some rows are, and so is about those.

@@ -17,6 +17,9 @@ func (f *file) chooseShapes() []*sheet {
 		f.shapes = slices.DeleteFunc(f.shapes, func(s *shape) bool { return !strings.EqualFold(strings.TrimSuffix(s.path(), ".*"), f.Mapping.Records) })
 	}
 	dropped := map[*shape]bool{}
+	for _, s := range f.shapes {
+		s.areRequests = s.areRequests || s.listsFewRequests()
+	}
 	requests := lists.Where(f.shapes, func(s *shape) bool { return s.areRequests })
 	for _, s := range lists.Where(f.shapes, func(s *shape) bool { return s.measures() && !s.areRequests }) {
 		for _, other := range requests {
@@ -27,6 +30,7 @@ func (f *file) chooseShapes() []*sheet {
 				dropped[other] = dropped[other] || s.covers(other.sheet)
 				dropped[s] = dropped[s] || !dropped[other] && other.parent == s && s.sumsUp(other.sheet) && s.of(schema.OutputTPS, schema.RequestRPS) == nil
 				other.completesOuter = !dropped[other] && !dropped[s] && other.parent == s && !other.holdsSetUps()
+				s.hasOwnRequests = s.hasOwnRequests || other.completesOuter
 			}
 		}
 		switch outer := s.parent; {
@@ -44,10 +48,15 @@ func (f *file) chooseShapes() []*sheet {
 		if !dropped[s] && len(s.rows) > 0 {
 			sheets = append(sheets, s.sheet)
 		}
-		s.isAccounted = dropped[s]
+		s.isSummedUp = dropped[s]
 	}
 	f.nameEntries(dropped)
 	return sheets
+}
+
+// listsFewRequests knows requests that are too few to show it themselves: each has a wait, and the record around them the rate of all.
+func (s *shape) listsFewRequests() bool {
+	return s.parent != nil && s.parent.hasAggregate() && s.hasBareTime() && s.find((*column).isOnlyOfPoints) == nil && !s.holdsSetUps()
 }
 
 // saysMoreThanSummary is true of set-ups and of repeats. It is false of one run's breakdown by session or by minute.
@@ -71,7 +80,7 @@ func (s *shape) holdsSetUps() bool {
 	}
 	isNamed := func(o *origin) bool { return o.entry != "" && !isCounter(o.entry) || syntax.IsShortNumber(o.entry) }
 	return slices.ContainsFunc(s.origins, isNamed) || s.find(func(c *column) bool {
-		mayBeLabel := c.target.Kind == reading.ToLabel || c.target.Name == reading.InputLength && c.isLadder() ||
+		mayBeLabel := c.target.Kind == reading.ToLabel || (c.target.Name == reading.InputLength || c.isNamed("output tokens")) && c.isLadder() ||
 			c.target.Kind == reading.ToNothing && (c.namesRows() || c.namesCases() || c.couldBeLabel() && (c.figures == 0 || lexicon.NamesSetting(c.own) && c.isSwept()))
 		return mayBeLabel && s.variesWithin(c, nil)
 	}) != nil

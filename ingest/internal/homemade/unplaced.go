@@ -12,38 +12,78 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
-// noteUnplaced is the last step. Whichever step passed it by, what looks like a speed or a latency and is no part
+// A loss is a column of figures that is no part of the results.
+type loss struct {
+	sheet  *sheet
+	column *column
+}
+
+// noteUnplaced is the last step. Whichever step passed it by, what may be a speed or a latency and is no part
 // of the results is told. None of this fails a gate, since notes and logs are full of such numbers.
 func (f *file) noteUnplaced() {
 	if f.Err != nil || (!f.Found() && (len(f.sheets) > 0 || f.Refusal != nil)) {
 		return
 	}
-	isReadElsewhere := func(c *column) bool {
-		return c.target.Name == reading.Duration && len(c.outer) > 0 && slices.ContainsFunc(f.sheets, func(s *sheet) bool {
-			return s.find(func(read *column) bool { return read.measures() && read.own == c.own }) != nil
-		})
-	}
-	for _, s := range slices.Concat(f.unknown, f.sheetsOfShapes()) {
-		if !s.isAccounted && f.Found() {
-			s.isAccounted = true
-			f.noteColumns(s, func(c *column) bool { return c.measures() || c.isLost() || isReadElsewhere(c) })
-		}
+	if f.Found() {
+		f.noteUnreadSheets()
 	}
 	if !f.Doc.IsOneTable() {
 		f.noteUnplacedInText()
 	}
 }
 
-func (s *sheet) hasSpeed() bool {
-	return s.find(func(c *column) bool { return c.measures() && strings.HasSuffix(c.target.Dimension, syntax.PerSecond) }) != nil
+func (f *file) noteUnreadSheets() {
+	if line := f.Doc.FirstHeadlessRow; line > 0 && !f.HasClaimed(line) {
+		f.LeaveOut(schema.Unread, line, "this row has figures, but no header above it")
+	}
+	kinds, names := map[string]bool{}, map[string]bool{}
+	for _, s := range f.sheets {
+		for _, c := range lists.Where(s.columns, (*column).measures) {
+			kinds[c.kind()], names[c.own] = true, true
+		}
+	}
+	for _, s := range lists.Distinct(slices.Concat(f.unknown, f.sheetsOfShapes())) {
+		switch {
+		case s.isSummedUp:
+			f.noteColumns(s, func(c *column) bool { return c.measures() && !kinds[c.kind()] })
+		case !slices.Contains(f.sheets, s):
+			isUnnamed := s.isPrinted() && len(f.sheets) > 0 && !s.isOfOtherFigures()
+			f.noteColumns(s, func(c *column) bool {
+				isReadElsewhere := c.target.Name == reading.Duration && len(c.outer) > 0 && names[c.own]
+				return c.measures() || c.isLost() || isReadElsewhere || isUnnamed && c.isUnnamed() && c.figures > 1 && c.index > 0
+			})
+		}
+	}
+}
+
+// isOfOtherFigures reports whether the nearest heading says that a table is of memory, cost or quality.
+func (s *sheet) isOfOtherFigures() bool { return len(s.around) > 0 && namesOtherFigures(s.around[0]) }
+
+func namesOtherFigures(heading string) bool {
+	return lexicon.AnyIsOneOf(syntax.WordsOf(heading), " memory vram ram power energy cost accuracy perplexity ") && !syntax.NamesMetric(heading)
 }
 
 func (f *file) noteColumns(s *sheet, isLost func(*column) bool) {
 	const mostNames = 6
-	names := lists.Map(lists.Where(s.byName(), isLost), func(c *column) string { return c.name })
-	if len(names) > 0 {
-		f.LeaveOut(schema.OddValue, s.line, "left out the figures under %q; a mapping can place them", names[:min(len(names), mostNames)])
+	lost := lists.Where(s.byName(), isLost)
+	for _, c := range lost {
+		f.losses = append(f.losses, loss{s, c})
 	}
+	names := lists.Map(lost, func(c *column) string { return c.name })
+	if len(names) > mostNames {
+		f.LeaveOut(schema.OddValue, s.line, "left out the figures under %q and %d more; %s", names[:mostNames], len(names)-mostNames, explainOffers)
+	} else if len(names) > 0 {
+		f.LeaveOut(schema.OddValue, s.line, "left out the figures under %q; %s", names, explainOffers)
+	}
+}
+
+const explainOffers = "convert --explain offers a mapping for them"
+
+// isUnnamed reports whether nothing in a column of numbers says what they are, so that they may be speeds.
+func (c *column) isUnnamed() bool {
+	m := c.meaning
+	isOpen := c.target.Kind == reading.ToNothing && !c.mapped && !c.isSetting && c.isNumeric() && c.withUnit == 0 && m.Unit == "" && m.Exact == "" && !m.OfTokens
+	return isOpen && !m.Derived && !m.IsOfOtherWork() && !lexicon.NamesOutcome(c.own) && !lexicon.NamesSetting(c.own) && !reading.IsIncidental(c.own) && c.largest > 1
 }
 
 // isLost is wider than looksMeasured: it also takes lists, cells that hold more than a number, and names that are only partly understood.
@@ -59,16 +99,20 @@ func (c *column) isLost() bool {
 		return false
 	}
 	_, unit := syntax.CutNumber(c.sample)
-	isTime := m.Dimension() == schema.UnitMilliseconds && len(m.Rest) > 0 && (c.fractional || m.Statistic != "") && (c.reason == "" || c.reason == byName) &&
+	isTime := m.Dimension() == schema.UnitMilliseconds && len(m.Rest) > 0 && (c.fractional || m.Statistic != "" || m.Phase != "") && (c.reason == "" || c.reason == byName) &&
 		(m.Statistic != "" || m.Unit != "" && !reading.IsIncidental(c.name))
 	return isTime || c.reason == lacksUnit || m.IsSpeedOrLatency() || lexicon.Parse(unit).IsSpeedOrLatency()
+}
+
+func (s *sheet) hasSpeed() bool {
+	return s.find(func(c *column) bool { return c.measures() && strings.HasSuffix(c.target.Dimension, syntax.PerSecond) }) != nil
 }
 
 // isUnplacedSpeed knows the names that are surely of a speed, or of a phase, and still give no metric: "Decode", "best tok/s", "tokens/min".
 func (c *column) isUnplacedSpeed() bool {
 	m, words := c.meaning, strings.Fields(c.phrase)
 	isBare := !m.Derived && !m.IsOfOtherWork() && len(m.Rest) <= 1 && m.Unit == "" && m.Exact == "" && !m.OfTokens && c.fractional
-	return (isBare && (slices.Contains(words, "speed") || lexicon.IsOneOf(m.Phase, " prefill decode generation "))) ||
+	return (isBare && (slices.Contains(words, "speed") || m.Scope != "" || lexicon.IsOneOf(m.Phase, " prefill decode generation "))) ||
 		(m.Dimension() == syntax.PerSecond && !m.IsOfOtherWork() && lexicon.AnyIsOneOf(words, " best peak gpu ")) ||
 		lexicon.AnyIsOneOf(words, " tpm tgs ") || syntax.ContainsAny(c.phrase, "ns / op", "tokens / min", "tokens per min", "tok / min")
 }

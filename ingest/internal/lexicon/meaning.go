@@ -79,6 +79,9 @@ func Parse(name string) Meaning {
 		m.Subject, m.Phase = "throughput", strings.TrimPrefix(m.Phase, "total")
 		m.byWallClock = true
 	}
+	if slices.Contains(words, "combined") && IsOneOf(m.Phase, " decode generation output ") {
+		m.Scope = cmp.Or(m.Scope, "all")
+	}
 	if m.Phase == "prefill" && slices.Contains(words, "total") {
 		m.summed = true
 	}
@@ -171,6 +174,9 @@ func (m *Meaning) take(word string) {
 	case IsOneOf(word, " prefill pp encoded "):
 		m.twoPhases, m.Phase = m.twoPhases || m.Phase == "decode", "prefill"
 	case IsOneOf(word, " gen generation generate "):
+		if m.Phase == "prompt" {
+			m.Phase = "" // in "2K-prompt generation", the prompt is a condition
+		}
 		m.setPhase("generation")
 	case IsOneOf(word, " output out completion generated response "):
 		m.setPhase("output")

@@ -115,7 +115,7 @@ func StatesFigure(line string) bool {
 
 func (f *tableFinder) standsAboveFigures(i int, header []string, separator byte, ruled bool) bool {
 	// Percentiles may head columns as "90%", beside the name of what they are of.
-	measured := len(header) > 2 && (LooksMeasured(f.lines[i]) || ContainsFold(f.lines[i], "response time"))
+	measured := len(header) > 2 && (LooksMeasured(f.lines[i]) || ContainsFold(f.lines[i], "response time") || slices.Contains(header, "Metric"))
 	isValue := func(name string) bool {
 		return IsFigure(name) && !strings.EqualFold(header[0], "metric") && (!measured || !strings.HasSuffix(name, "%") || strings.ContainsAny(name, "+-"))
 	}
