@@ -45,6 +45,13 @@ func labelAIPerfCommand(r *reading.Reader, d *reading.Draft) {
 			d.SetLabel(label, strings.Trim(words[i+1], `'"`))
 		}
 	}
+	// GenAI-Perf only names the folder that it writes to, which ends in the load.
+	for _, line := range linesBelow(r, d.Table, reach) {
+		_, folder, _ := strings.Cut(line, "-concurrency")
+		if users, file, _ := strings.Cut(folder, "/"); syntax.IsShortNumber(users) && strings.Contains(file, "profile_export") && d.Labels[schema.Concurrency] == "" {
+			d.SetLabel(schema.Concurrency, users)
+		}
+	}
 }
 
 func linesBelow(r *reading.Reader, t *syntax.Table, most int) []string {

@@ -46,11 +46,13 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	s.dropLongestLengths()
 	s.dropStraysAmongStatistics()
 	s.nameBySurroundings()
+	s.nameByStatistics()
 	s.nameByAggregate()
 	s.nameByReplies()
 	s.renameAsTools()
 	s.nameByNeighbours()
 	s.markBareNeighbours()
+	s.dropAveragedRuns()
 	s.findVariants()
 }
 
@@ -164,6 +166,9 @@ func (s *sheet) nameBySurroundings() {
 	const nearest, mostWords = 3, 12
 	isMatrix := !s.measures()
 	isBare := s.hasOnlyBareTimes()
+	if isMatrix && s.isReport() && s.columns[0].isNamed("metric", "metrics") && !s.columns[0].namesTests() {
+		return // each row is of something else
+	}
 	around := s.around[:min(len(s.around), nearest)]
 	if isMatrix && s.isPrinted() && s.find((*column).namesTests) != nil {
 		around = []string{schema.UnitTokensPerSecond} // which is what such tests measure

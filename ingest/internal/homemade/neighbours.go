@@ -22,6 +22,35 @@ func (s *sheet) nameByAggregate() {
 	}
 }
 
+// nameByStatistics takes a "total avg" for the mean of what the "total p95" beside it is.
+func (s *sheet) nameByStatistics() {
+	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.target.Kind == reading.ToNothing && c.meaning.Statistic == "mean" }) {
+		tail := s.find(func(tail *column) bool {
+			return tail.family() == schema.E2E && tail.meaning.Statistic != "" && tail.meaning.Unit == c.meaning.Unit && c.differsInStatisticFrom(tail)
+		})
+		if tail != nil && !c.mapped && c.isNumeric() && c.meaning.IsPlain() && !c.meaning.OfTokens && !c.meaning.OfRequests {
+			c.become(reading.FigureTarget(schema.E2E+".mean", c.meaning.Unit), fmt.Sprintf("it is another statistic of %q", tail.name))
+		}
+	}
+}
+
+// dropAveragedRuns leaves out "tps_1" and "tps_2" where a column beside them is their mean.
+func (s *sheet) dropAveragedRuns() {
+	for _, mean := range lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.Statistic == "mean" && c.qualifier() == "" }) {
+		runs := lists.Where(s.columns, func(c *column) bool {
+			return c.measures() && !c.mapped && c.kind() == mean.kind() && c.qualifier() != "" && isCounter(c.qualifier())
+		})
+		average := func(f facts) float64 {
+			return lists.Sum(runs, func(c *column) float64 { return s.number(f.row, c) }) / float64(len(runs))
+		}
+		if len(runs) > 1 && fits(s.misfit(mean, s.evidence(mean), average), 1.01) {
+			for _, c := range runs {
+				c.leaveOut(fmt.Sprintf("it repeats one of the runs that %q averages", mean.name))
+			}
+		}
+	}
+}
+
 // nameByReplies takes the time beside a reply's text for that reply's latency.
 func (s *sheet) nameByReplies() {
 	took := s.of(reading.Duration)

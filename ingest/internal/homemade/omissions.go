@@ -79,7 +79,7 @@ func (f *file) dropUnmeasured(s *sheet) {
 	}
 }
 
-// isComparisonRow reports whether a row has only shares or factors, such as "+20%" and "1.6x", in place of its speeds and times.
+// isComparisonRow reports whether a row has only shares or factors, such as "+20%" and "1.6x", or "60 (target)", in place of its speeds and times.
 func isComparisonRow(row syntax.Row, measures []*column) bool {
 	found := false
 	for _, c := range measures {
@@ -87,7 +87,10 @@ func isComparisonRow(row syntax.Row, measures []*column) bool {
 			continue
 		}
 		digits, rest := syntax.CutNumber(c.cell(row))
-		if word, _, _ := strings.Cut(rest, " "); digits == "" || !lexicon.IsOneOf(word, " % x × ") {
+		word, _, _ := strings.Cut(rest, " ")
+		_, remark, _ := strings.Cut(rest, "(")
+		isWish := lexicon.IsOneOf(strings.ToLower(remark), " target) goal) projected) estimated) expected) theoretical) est.) est) ")
+		if digits == "" || !isWish && !lexicon.IsOneOf(word, " % x × ") {
 			return false
 		}
 		found = true

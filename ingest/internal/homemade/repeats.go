@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/formats"
+	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
@@ -293,8 +294,10 @@ func labelVariant(d *reading.Draft, name string, otherwise func(string)) {
 }
 
 func (f *file) finishRepeat(d *reading.Draft, p *part) *reading.Draft {
-	if test := cmp.Or(p.test, d.Labels["test"]); test != "" && d.Has(schema.OutputTPS) && formats.LabelLlamaTest(d, test) {
+	settings, test := lexicon.CutTest(d.Labels["test"])
+	if test = cmp.Or(p.test, test); test != "" && d.Has(schema.OutputTPS) && formats.LabelLlamaTest(d, test) {
 		delete(d.Labels, "test")
+		d.SetLabel("test", settings)
 		formats.NameLlamaTest(d, test, schema.OutputTPS)
 	}
 	if n := d.Value(reading.Failed); n > 0 && !d.Has(reading.Succeeded) && !d.Has(reading.Requests) && !d.Has(schema.ErrorRate) {

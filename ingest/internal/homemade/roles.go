@@ -80,6 +80,8 @@ func (s *sheet) settleCount(c *column) {
 		c.become(reading.Target{Kind: reading.ToOutcome, Name: "status"}, "it says that a run failed")
 	case c.isNamed("ok", "success") && c.isCount() && c.largest > 1:
 		c.becomeFigure(reading.Succeeded, byName)
+	case c.isNamed("fail", "err") && c.isCount() && s.find(func(ok *column) bool { return ok.isNamed("ok", "success") && ok.isCount() }) != nil:
+		c.becomeFigure(reading.Failed, byName)
 	case c.isNamed("total", "samples", "count", "num samples") && c.isCount() && s.of(reading.Requests) == nil && failed != nil && slices.Equal(failed.outer, c.outer):
 		c.become(reading.FigureTarget(reading.Requests, ""), "failures are counted beside it")
 	case c.target.Name == reading.SuccessRate && c.largest > 1 && c.target.Unit == "":
@@ -226,7 +228,7 @@ func (c *column) namesTests() bool {
 	}
 	tests := 0
 	for text, times := range c.distinct {
-		if rest, test := lexicon.CutTest(text); test != "" && rest == "" {
+		if rest, test := lexicon.CutTest(text); test != "" && (rest == "" || strings.Contains(rest, "=") && strings.HasPrefix(text, test[:2])) {
 			tests += times
 		}
 	}

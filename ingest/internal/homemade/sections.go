@@ -119,6 +119,24 @@ func (f *file) addTitles(sheets []*sheet, paths map[*sheet][]string) {
 			}
 		}
 	}
+	for _, alike := range partition.By(sheets, func(s *sheet) string { return strings.Join(paths[s], "\n") + s.signature() }) {
+		captions := lists.Map(alike, f.steadyCaption)
+		if !slices.Contains(captions, "") && len(lists.Distinct(lists.Map(captions, filename.WithoutCounters))) > 1 {
+			for i, s := range alike {
+				paths[s] = slices.Concat([]string{captions[i]}, paths[s])
+			}
+		}
+	}
+}
+
+// steadyCaption returns the line above a sheet if it is a short name, which another run would print alike.
+func (f *file) steadyCaption(s *sheet) string {
+	const mostWords = 10
+	caption := strings.Trim(f.Doc.Caption(s.table.Line), " -*#.:")
+	if len(caption) > reading.LongestLabel || len(strings.Fields(caption)) > mostWords || measuredPattern().MatchString(caption) || syntax.HasSpeed(caption) {
+		return ""
+	}
+	return caption
 }
 
 // signature is the same for sheets whose first rows would be one point, with the same figures.
@@ -126,7 +144,7 @@ func (s *sheet) signature() string {
 	var parts []string
 	for _, c := range s.byName() {
 		if c.measures() {
-			parts = append(parts, c.name)
+			parts = append(parts, c.name, c.family())
 		} else if c.target.Kind == reading.ToLabel {
 			parts = append(parts, c.cell(s.rows[0]))
 		}

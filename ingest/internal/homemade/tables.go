@@ -202,6 +202,9 @@ func namesAroundArrow(before, after []string) []string {
 
 // partsOf cuts at each slash or arrow that a number follows, and gives the last part's unit to those that have none.
 func partsOf(cell string) []string {
+	if before, remark, _ := strings.Cut(cell, " ("); !strings.ContainsAny(before, "/→>") && strings.Index(remark, ")") == len(remark)-1 {
+		return []string{cell} // any slash is in a remark
+	}
 	var parts []string
 	for piece := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(cell, "→", "/"), "->", "/"), "/") {
 		if digits, _ := syntax.CutNumber(syntax.PlainCell(piece)); digits == "" && len(parts) > 0 && !syntax.IsMissing(strings.TrimSpace(piece)) {

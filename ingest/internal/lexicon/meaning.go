@@ -89,7 +89,7 @@ func Parse(name string) Meaning {
 		m.Unit, m.Rest = "", append(m.Rest, "s") // a size, as in "Q5_K_S"
 	}
 	// "GB/s" and a "validity rate" count no tokens, whatever stands beside or above them.
-	if last := len(m.Rest) - 1; last >= 0 && (m.Unit == syntax.PerSecond && syntax.ContainsFold(name, m.Rest[last]+"/s") ||
+	if last := len(m.Rest) - 1; last >= 0 && (m.Unit == syntax.PerSecond && syntax.ContainsAny(strings.ToLower(name), m.Rest[last]+"/s", m.Rest[last]+"_per_s") ||
 		m.Unit == "" && strings.HasSuffix(strings.Join(words, " "), m.Rest[last]+" rate")) {
 		m.Derived = true
 	}

@@ -64,7 +64,7 @@ var phrases = sync.OnceValue(func() *strings.Replacer {
 		{"latency", "response time", "latencies", "lat"},
 		{"decode", "without prefill", "w / o prefill", "excl prefill", "excluding prefill", "no prefill", "without ttft", "excl ttft", "excluding ttft", "after first token", "post ttft", "post first"},
 		{"e2e", "with prefill", "incl prefill", "including prefill", "with ttft", "incl ttft", "including ttft"},
-		{"prefill", "prompt processing", "prompt eval", "prompt evaluation", "prompt process"},
+		{"prefill", "prompt processing", "prompt eval", "prompt evaluation", "prompt process", "input processing"},
 		{"decode", "token generation", "text generation", "token gen"},
 		{"each", "per request", "per req", "per user", "per stream", "per session", "per client", "per seq", "per sequence", "per slot", "per agent",
 			"/ request", "/ req", "/ user", "/ stream", "/ session", "single stream", "single user", "single request", "per prompt", "per query"},

@@ -128,7 +128,7 @@ func (d *Document) IsInProgram(line int32) bool {
 	const reach = 200
 	for i := int(line) - 2; i >= max(int(line)-reach, 0); i-- {
 		if text := strings.TrimSpace(d.Lines[i]); isFence(text) {
-			return slices.Contains([]string{"python", "py", "js", "javascript", "ts", "typescript", "rust", "go", "cpp", "c++", "swift", "java"}, strings.ToLower(strings.Trim(text, "`~ ")))
+			return slices.Contains([]string{"python", "py", "js", "javascript", "ts", "typescript", "rust", "go", "cpp", "c++", "swift", "java", "mermaid"}, strings.ToLower(strings.Trim(text, "`~ ")))
 		}
 	}
 	return false

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -133,8 +134,14 @@ func (f *tableFinder) readLine(i int) int {
 		f.tables, f.open, f.adjacent = append(f.tables, header), header, true
 		return i
 	}
-	if line := strings.TrimSpace(f.lines[i]); f.headless == 0 && (t == nil || !f.adjacent) && strings.HasPrefix(line, "|") && strings.Contains(line, " ± ") {
-		f.headless = int32(i + 1)
+	if line := strings.TrimSpace(f.lines[i]); (t == nil || !f.adjacent) && strings.HasPrefix(line, "|") && strings.Contains(line, " ± ") {
+		row := Row{int32(i + 1), f.Split(line, pipes)}
+		if header := llamaBenchHeader(row.Cells); header != nil {
+			f.open = &Table{Line: row.Line, Separator: pipes, bordered: endsInPipe(line), Header: header, Rows: []Row{row}}
+			f.tables, f.adjacent = append(f.tables, f.open), true
+			return i
+		}
+		f.headless = cmp.Or(f.headless, row.Line)
 	}
 	if t == nil || len(t.Header) > maxColumns || !f.meantAsRow(i, cells) {
 		f.adjacent = false
@@ -200,7 +207,7 @@ func (f *tableFinder) addRow(i int, cells []string) bool {
 		return f.adjacent
 	case !f.adjacent && (t.Separator == aligned || !slices.ContainsFunc(cells, IsFigure)) && f.headerAt(i) != nil && LooksMeasured(line):
 		return false
-	case !f.adjacent && t.Separator == aligned && strings.Contains(cells[len(cells)-1], "="):
+	case !f.adjacent && t.Separator == aligned && (strings.Contains(cells[len(cells)-1], "=") || strings.HasSuffix(cells[0], ":")):
 		return false // a line of pairs, which happens to have as many gaps
 	case !f.adjacent && f.ruledBelow(i) && !slices.ContainsFunc(cells, IsFigure):
 		return false
