@@ -165,14 +165,20 @@ func (w *workspace) readInto(r *reading.Reader, data []byte) (left homemade.Left
 	if !r.Found() && !errors.Is(r.Refusal, homemade.ErrNeedsMapping) {
 		r.FailWith(r.Damage)
 	}
-	if r.Found() || r.Err != nil || errors.Is(r.Refusal, homemade.ErrNeedsMapping) {
-		return left, nil
-	}
-	if console := r.Doc.QuotedConsole(); console != nil {
-		if doc, err := syntax.Parse(console, &w.nodes); err == nil {
-			r.Doc = doc
-			r.ReadKnown()
-		}
+	if !r.Found() && r.Err == nil && !errors.Is(r.Refusal, homemade.ErrNeedsMapping) {
+		w.readQuotedConsole(r)
 	}
 	return left, nil
+}
+
+// readQuotedConsole looks for a tool's output that a script has saved in a JSON string.
+func (w *workspace) readQuotedConsole(r *reading.Reader) {
+	console := r.Doc.QuotedConsole()
+	if console == nil {
+		return
+	}
+	if doc, err := syntax.Parse(console, &w.nodes); err == nil {
+		r.Doc = doc
+		r.ReadKnown()
+	}
 }
