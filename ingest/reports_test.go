@@ -35,6 +35,9 @@ func TestWhatNamesTheRowsOfAReport(t *testing.T) {
 		{"a footer", "model    quant    tok/s\n-----------------------\na        q4       50.5\n\nPEAK:    50.5 tok/s    (a q4)\n", []string{"model=a, quant=q4"}, ""},
 		{"runs beside their mean", `{"model": "a", "decode_tps_avg": 25.5, "decode_tps_1": 25.25, "decode_tps_2": 25.75}`, []string{"model=a"}, ""},
 		{"keys that list settings", `{"ngl=9 thr=4": {"decode_tps": 25.5}, "ngl=9 thr=8": {"decode_tps": 28.5}}`, []string{"entry=ngl=9 thr=4", "entry=ngl=9 thr=8"}, ""},
+		{"described experiments", "tok_s\tdescription\n40.5\tas it came\n44.5\t" + strings.Repeat("fused ", 20) + "\n", []string{"setup=description=as it came", "setup=description=ea57213a"}, ""},
+		{"columns added to a tool's", "model,depth,cache,test,t/s,peak t/s\nm,d64,on,tg32,40.5,42\nm,d64,off,tg32,35.5,37\n",
+			[]string{"model=m, setup=cache=off, output_tokens=32, depth=64, concurrency=1", "model=m, setup=cache=on, output_tokens=32, depth=64, concurrency=1"}, ""},
 		{"one case's settings", `{"plans": {"short": {"requested_input_tokens": 64}}, "cases": {"short": {"ttft_ms": 80.5}, "long": {"ttft_ms": 990.5}}}`,
 			[]string{"entry=long", "entry=short, input_tokens=64"}, ""},
 	})

@@ -109,7 +109,11 @@ var llamaBenchyTable = reading.Format{
 				leaveOutTest(r, d, field.Line, field.Text)
 				return
 			}
-			r.Put(d, reading.RecogniseLabel(field.Key), &field, "")
+			if to := reading.RecogniseLabel(field.Key); to.Kind != reading.ToNothing {
+				r.Put(d, to, &field, "")
+			} else if isAddedToBenchy(field) {
+				d.NoteSetting(field.Key, field.Text)
+			}
 		}
 		if d.Labels[schema.Concurrency] != "1" {
 			for i := range d.Figures {
@@ -123,6 +127,12 @@ var llamaBenchyTable = reading.Format{
 	},
 }
 
+// isAddedToBenchy reports whether a cell has text in a column that a user has added to tell set-ups apart.
+func isAddedToBenchy(field syntax.Node) bool {
+	isTest := field.Key == "test" || field.Key == "test_name" || strings.HasPrefix(field.Key, "benchmarks.")
+	return !isTest && !syntax.IsFigure(field.Text) && !syntax.IsMissing(field.Text) && !reading.IsIncidental(field.Key)
+}
+
 // splitBenchyTest splits "tg32 @ d4096 (c4)" into "tg32", and the depth and concurrency as they are written.
 func splitBenchyTest(test string) (kind, load string) {
 	end := strings.IndexAny(test+"@", "@(")
@@ -132,8 +142,8 @@ func splitBenchyTest(test string) (kind, load string) {
 // labelBenchyTest reports whether it knows the test's name.
 func labelBenchyTest(d *reading.Draft, test string) bool {
 	lengths, users, _ := strings.Cut(test, "(c")
-	d.SetLabel(schema.Concurrency, cmp.Or(strings.TrimSuffix(users, ")"), "1"))
-	d.SetLabel(schema.Depth, "0")
+	d.SetLabel(schema.Concurrency, cmp.Or(strings.TrimSuffix(users, ")"), d.Labels[schema.Concurrency], "1"))
+	d.SetLabel(schema.Depth, cmp.Or(d.Labels[schema.Depth], "0"))
 	if !strings.HasPrefix(lengths, "ctx_") {
 		return LabelLlamaTest(d, lengths)
 	}
@@ -157,7 +167,7 @@ func joinBenchyRows(_ *reading.Reader, t *syntax.Table) *syntax.Group {
 		if phase == "pp" || identity != awaited {
 			records = append(records, syntax.Node{Kind: syntax.Object, Line: row.Line})
 			records[len(records)-1].Members = slices.DeleteFunc(slices.Clone(row.Members), func(field syntax.Node) bool {
-				return reading.RecogniseLabel(field.Key).Kind == reading.ToNothing
+				return reading.RecogniseLabel(field.Key).Kind == reading.ToNothing && !isAddedToBenchy(field)
 			})
 		}
 		awaited = ""

@@ -95,13 +95,13 @@ func (c *column) asSetting(text string) string {
 }
 
 func (c *column) isRemark() bool {
-	return c.isNamed("note", "notes", "comment", "comments", "remark", "remarks")
+	return c.isNamed("note", "notes", "comment", "comments", "remark", "remarks", "description")
 }
 
 // namesSource reports whether a column says where a row came from, or what the user called it.
 func (c *column) namesSource() bool {
 	words := strings.Fields(c.phrase)
-	return c.isNamed("description", "id", "test id", "case id", "config id", "experiment id", "scenario id") ||
+	return c.isNamed("id", "test id", "case id", "config id", "experiment id", "scenario id") ||
 		lexicon.AnyIsOneOf(words, " name label ") || len(words) <= 2 && lexicon.AnyIsOneOf(words, " file filename path dir source log ")
 }
 

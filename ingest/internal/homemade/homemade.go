@@ -14,7 +14,8 @@
 //   - unplaced: every speed or latency that is still no part of the results is told
 //
 // No unit or metric is taken from a number's roundness, nor from a column's place, except that a bare "p95" continues
-// the name to its left. How values are spaced, and how fine they are, serves only to tell a setting from something measured.
+// the name to its left. How values are spaced, how fine they are, and whether they open a report's rows (reports.go)
+// serves only to tell a setting from something measured.
 package homemade
 
 import (

@@ -218,7 +218,8 @@ func (d *Draft) storeLabel(name, value string) {
 // labelValue brings a load to its plain form: "4,096 tokens" is 4096, and an infinite rate is none.
 func labelValue(name, text string, mark syntax.DecimalMark) (string, error) {
 	isLoad := schema.IsLoad(name)
-	if name == schema.Concurrency && len(text) > 1 && (text[0] == 'c' || text[0] == 'C') && syntax.IsShortNumber(strings.TrimLeft(text[1:], "= ")) {
+	// A load may bear its initial, as in "c8" and "d4096".
+	if (name == schema.Concurrency || name == schema.Depth) && len(text) > 1 && strings.EqualFold(text[:1], name[:1]) && syntax.IsShortNumber(strings.TrimLeft(text[1:], "= ")) {
 		text = strings.TrimLeft(text[1:], "= ")
 	}
 	switch {
