@@ -24,6 +24,7 @@ func (s *sheet) checkArithmetic() {
 		for _, c := range s.byName() {
 			s.findLatency(c)
 		}
+		s.checkGeneration()
 	}
 	s.proveUnits()
 	s.checkSteps()

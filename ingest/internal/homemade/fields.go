@@ -45,6 +45,7 @@ func (f *file) fieldsOf(line syntax.PairLine) []pairField {
 		outer = slices.Concat([]string{line.Lead}, outer)
 	}
 	var fields, settings []pairField
+	stated := len(f.statements)
 	named := "" // the last name, which the figures after it share
 	for i, pair := range line.Pairs {
 		if len(line.Pairs) > 1 && strings.EqualFold(pair.Key, "c") && syntax.IsShortNumber(pair.Value) && (pair.Key == "c" || syntax.NamesMetric(f.Doc.Lines[line.Line-1])) {
@@ -97,6 +98,10 @@ func (f *file) fieldsOf(line syntax.PairLine) []pairField {
 	hasMeasure := slices.ContainsFunc(fields, func(p pairField) bool { return p.measures })
 	if hasMeasure {
 		fields = append(fields, settings...)
+	}
+	// What a line of figures or a warm-up states is its own, and holds for nothing below it.
+	if hasMeasure || opensWarmUp(f.Doc.Lines[line.Line-1]) {
+		f.statements = f.statements[:stated]
 	}
 	// Any part of a program may log a latency, amid names of its own.
 	const mostUnknown = 2

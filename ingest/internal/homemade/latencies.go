@@ -15,7 +15,14 @@ import (
 // findWallTime tells a "total latency" that is the whole run's.
 func (s *sheet) findWallTime() {
 	for _, c := range s.columns {
-		if c.mapped || c.target.Name != schema.E2E || c.meaning.Phase != "total" || c.lacksUnit() || s.of(reading.Duration) != nil {
+		if c.mapped || c.target.Name != schema.E2E || c.lacksUnit() || s.of(reading.Duration) != nil {
+			continue
+		}
+		if s.isTimeOfAllTokens(c) {
+			c.becomeFigure(reading.Duration, "it is the tokens of all requests over their rate")
+			continue
+		}
+		if c.meaning.Phase != "total" {
 			continue
 		}
 		wall := func(f facts) float64 {
@@ -30,6 +37,17 @@ func (s *sheet) findWallTime() {
 			c.leaveOut(unplaced + ": it may be the sum over the requests")
 		}
 	}
+}
+
+// isTimeOfAllTokens reports whether a latency is exactly the time that more requests took than can have run together.
+func (s *sheet) isTimeOfAllTokens(c *column) bool {
+	rate := s.of(schema.OutputTPS)
+	return rate != nil && fits(s.misfit(c, s.evidence(c), func(f facts) float64 {
+		if f.count <= cmp.Or(f.users, mostUsers) {
+			return 0
+		}
+		return 1000 * over(f.count*f.length(), s.value(f.row, rate))
+	}), 1.005)
 }
 
 // isSumOfRequests reports whether a total stands beside a count of several requests, and nothing shows it to be one reply's.

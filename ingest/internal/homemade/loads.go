@@ -26,12 +26,21 @@ func (s *sheet) settleLoads() {
 			c.becomeLabel(schema.InputTokens, byName)
 		case c.namesLength() && jitters && !c.recurs():
 			c.becomeFigure(reading.OutputLength, jittery)
+		case c.namesLength() && s.growsWithUsers(c):
+			c.becomeFigure(reading.TotalOutput, "it is the same for each user, and so their sum")
 		case c.namesLength():
 			c.becomeLabel(schema.OutputTokens, byName)
 		case s.of(schema.Concurrency) == nil:
 			s.findUsers(c)
 		}
 	}
+}
+
+// growsWithUsers reports whether a count is the same multiple of the users at several loads.
+func (s *sheet) growsWithUsers(c *column) bool {
+	users := s.of(schema.Concurrency)
+	each := lists.Map(s.rows, func(row syntax.Row) float64 { return over(s.number(row, c), s.value(row, users)) })
+	return len(c.distinct) > 1 && each[0] > 0 && len(lists.Distinct(each)) == 1
 }
 
 // fewestScattered lengths show that they were measured, though they are named as if asked for.
@@ -49,8 +58,7 @@ func (c *column) isEvenlySpaced() bool {
 
 // findUsers makes the concurrency of a count that the figures show to be it. The vaguer its name, the more it takes.
 func (s *sheet) findUsers(c *column) {
-	const mostUsers = 4096
-	if c.largest > mostUsers || c.isRound() {
+	if c.largest > 8*mostUsers || c.isRound() {
 		return
 	}
 	_, jitters := c.steps()

@@ -126,6 +126,14 @@ func (f *file) isInWarmUp(line int32) bool {
 	return len(headings) > 0 && isWarmUp(headings[0])
 }
 
+// opensWarmUp reports whether a line begins like "Warm-up run" or "Run 1 (warmup)".
+func opensWarmUp(line string) bool {
+	const reach = 24
+	head := strings.ToLower(line[:min(len(line), reach)])
+	words := syntax.WordsOf(head)
+	return strings.Contains(head, "(warmup)") || len(words) > 1 && (isWarmUp(words[0]) || words[0] == "warm" && lexicon.IsOneOf(words[1], " up run done "))
+}
+
 func isWarmUp(name string) bool {
 	words := syntax.WordsOf(name)
 	isCounted := lists.Count(words, syntax.IsPlain) < 2 || slices.Contains(words, "/")

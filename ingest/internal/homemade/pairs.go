@@ -105,7 +105,7 @@ func (f *file) sheetsOfPairs(skips func(line int32) bool) []*sheet {
 		opener := cmp.Or(line.Lead, line.Pairs[0].Key)
 		fields := f.fieldsOf(line)
 		picksRun := lexicon.IsOneOf(strings.ToLower(opener), " best worst fastest slowest ") && open != nil && open.counter != ""
-		if len(fields) == 0 || picksRun || isWarmUp(line.Lead) || isWarmUp(line.Tag) || isWarmUp(line.Pairs[len(line.Pairs)-1].Remark) || (lexicon.IsSummary(line.Lead) && (open != nil && open.hasMeasure || len(sheets) > 0)) {
+		if len(fields) == 0 || picksRun || isWarmUp(line.Lead) || opensWarmUp(f.Doc.Lines[line.Line-1]) || isWarmUp(line.Tag) || isWarmUp(line.Pairs[len(line.Pairs)-1].Remark) || (lexicon.IsSummary(line.Lead) && (open != nil && open.hasMeasure || len(sheets) > 0)) {
 			continue
 		}
 		sumsUp := open != nil && open.isSummedUpBy(fields, previous)

@@ -228,7 +228,12 @@ func (s *sheet) exceedsBy(factor float64, c, other *column) bool {
 
 func (s *sheet) checkRate(c *column) {
 	const near, contradicted, absurd = 1.25, 1.5, 2
-	evidence := s.evidence(c)
+	everyRow := s.evidence(c)
+	// With one user, a request's rate is that of all, so only the rows with several can tell them apart.
+	evidence := lists.Where(everyRow, facts.hasSeveralUsers)
+	if len(evidence) == 0 {
+		evidence = everyRow
+	}
 	named, best, bestMisfit := 0.0, role{}, 0.0
 	// The tokens of one wave of requests, over their latency, give the rate of all.
 	mayBeSums := (c.meaning.Subject == "throughput" || s.batch() != nil) && slices.ContainsFunc(evidence, func(f facts) bool { return f.leastOutput < f.output })
@@ -270,7 +275,11 @@ func (s *sheet) checkRate(c *column) {
 		best.family == schema.OutputTPS && named == 0 && (isEach && loaded && !s.fitsOneUser(c, evidence) || c.family() == schema.TotalTPS && bestMisfit < 1.02):
 		c.becomeRate(best.family, "it is "+best.formula)
 	case c.lacksUnit():
-	case c.family() == schema.RequestTPS && !fits(named, 1.02) && c.meaning.Phase != "e2e" && s.outrunsAll(c, evidence):
+	case c.family() == schema.RequestTPS && c.meaning.Phase != "e2e" && s.isOverTimePerToken(c, named):
+		for _, alike := range s.statisticsOf(c) {
+			alike.becomeRate(schema.DecodeTPS, "it is one over the time per token, which leaves out the first one's wait")
+		}
+	case c.family() == schema.RequestTPS && !fits(named, 1.02) && c.meaning.Phase != "e2e" && s.outrunsAll(c, everyRow):
 		c.becomeRate(schema.DecodeTPS, "with one user it is above the rate of all, so it leaves out the first token's wait")
 	case fits(named, contradicted):
 		c.reason, c.isConfirmed = c.reason+", and the other figures agree", loaded
@@ -299,10 +308,18 @@ func (c *column) mayBe(r role) bool {
 		return r.family == c.family()
 	case r.family == schema.RequestRPS:
 		return c.lacksUnit()
+	case c.meaning.Scope == "all" && (r.family == schema.RequestTPS || r.family == schema.DecodeTPS):
+		return false
 	case r.family == schema.TotalTPS:
 		return c.meaning.Phase == "" || c.meaning.Phase == "total" || c.meaning.Phase == "e2e"
 	}
 	return c.meaning.Scope != "each" || r.family != schema.OutputTPS
+}
+
+// isOverTimePerToken reports whether a rate is one over the TPOT, and clearly nearer to that than to one reply's tokens over its latency.
+func (s *sheet) isOverTimePerToken(c *column, misfitAsWhole float64) bool {
+	misfit := s.misfit(c, s.evidence(c), func(f facts) float64 { return over(1, f.tpot) })
+	return s.beside(c).of(schema.DecodeTPS) == nil && fits(misfit, 1.005) && (misfitAsWhole == 0 || misfit-1 < (misfitAsWhole-1)/4)
 }
 
 // isTooFastForOne reports whether so many users, each at this rate, would need replies longer than any.
@@ -378,8 +395,34 @@ func (s *sheet) isOverDecodeTime(c *column) bool {
 			return true
 		}
 	}
+	if whole == 0 && s.keepsLengthAfterWait(c, evidence) {
+		return true
+	}
 	endsBeforeFirst := func(f facts) bool { return f.output > 0 && over(f.output, s.number(f.row, c)) < f.ttft }
 	return s.areRequests && 10*lists.Count(evidence, endsBeforeFirst) > len(evidence)
+}
+
+// keepsLengthAfterWait is for rows that state no length. A rate times the time after the first token gives each the same one, and times the latency does not.
+func (s *sheet) keepsLengthAfterWait(c *column, evidence []facts) bool {
+	const level, scattered = 1.05, 1.25
+	spread := func(seconds func(facts) float64) float64 {
+		lengths := lists.Map(evidence, func(f facts) float64 { return s.number(f.row, c) * seconds(f) })
+		return over(slices.Max(lengths), slices.Min(lengths))
+	}
+	return len(evidence) > 1 && fits(spread(func(f facts) float64 { return cmp.Or(f.decoding, f.latency-f.ttft) }), level) &&
+		spread(func(f facts) float64 { return f.latency }) > scattered
+}
+
+// checkGeneration finds a "generation" rate that is the tokens over the whole latency, and so has the prefill in it.
+func (s *sheet) checkGeneration() {
+	for _, c := range s.byName() {
+		if c.family() != schema.DecodeTPS || c.mapped || c.meaning.Phase != "generation" || s.beside(c).of(schema.RequestTPS, schema.TTFT, schema.PrefillTPS, reading.DecodeTime) != nil {
+			continue
+		}
+		if fits(s.misfit(c, s.evidence(c), func(f facts) float64 { return over(f.output, f.latency) }), 1.02) {
+			c.becomeRate(schema.RequestTPS, "it is one reply's tokens over its whole latency")
+		}
+	}
 }
 
 // borrowRates makes a summary's "mean tok/s" the kind of rate that the requests have, since it is the mean of theirs.

@@ -300,6 +300,10 @@ func (f *file) finishRepeat(d *reading.Draft, p *part) *reading.Draft {
 		d.SetLabel("test", settings)
 		formats.NameLlamaTest(d, test, schema.OutputTPS)
 	}
+	// A test that generates nothing has only a prefill to time, and one without a prompt only a decoding.
+	if input, output := d.Labels[schema.InputTokens], d.Labels[schema.OutputTokens]; (input == "0" || output == "0") && input != output && input != "" && d.Value(schema.OutputTPS) > 0 {
+		formats.NameLlamaTest(d, "", schema.OutputTPS)
+	}
 	if n := d.Value(reading.Failed); n > 0 && !d.Has(reading.Succeeded) && !d.Has(reading.Requests) && !d.Has(schema.ErrorRate) {
 		d.Fault = wording.Count(reading.Whole(n), "request") + " failed, out of a number that is not stated"
 	}

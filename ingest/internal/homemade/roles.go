@@ -78,12 +78,17 @@ func (s *sheet) settleCount(c *column) {
 		c.become(reading.Target{Kind: reading.ToOutcome, Name: "status"}, "it says that a run failed")
 	case c.isNamed("ok", "success") && c.isFlag() && c.distinct["False"]+c.distinct["false"] > 0:
 		c.become(reading.Target{Kind: reading.ToOutcome, Name: "status"}, "it says that a run failed")
+	case c.isNamed("error", "failed") && c.isFlag():
+		c.become(reading.Target{Kind: reading.ToOutcome, Name: "error"}, byName)
 	case c.isNamed("ok", "success") && c.isCount() && c.largest > 1:
 		c.becomeFigure(reading.Succeeded, byName)
 	case c.isNamed("fail", "err") && c.isCount() && s.find(func(ok *column) bool { return ok.isNamed("ok", "success") && ok.isCount() }) != nil:
 		c.becomeFigure(reading.Failed, byName)
 	case c.isNamed("total", "samples", "count", "num samples") && c.isCount() && s.of(reading.Requests) == nil && failed != nil && slices.Equal(failed.outer, c.outer):
 		c.become(reading.FigureTarget(reading.Requests, ""), "failures are counted beside it")
+		if failed.largest > c.largest {
+			c.becomeFigure(reading.Succeeded, "more failures are counted beside it")
+		}
 	case c.target.Name == reading.SuccessRate && c.largest > 1 && c.target.Unit == "":
 		c.target.Unit, c.reason = "%", "a share cannot pass 1"
 	case c.target.Name == schema.ErrorRate && c.largest > 1 && c.unit == "" && c.meaning.Unit != "%" && failed != nil && s.of(reading.Requests, reading.Succeeded) != nil:
@@ -145,7 +150,7 @@ func (s *sheet) settleUnknown(c *column) {
 	case c.mayBeOutcome():
 		c.showsOutcome = true
 		c.isSetting, c.reason = true, "it may be an outcome, and only keeps apart rows that differ in nothing else"
-	case c.figures == 0 && !c.isDecorated():
+	case c.figures == 0 && !c.isDecorated() && !lexicon.NamesOutcome(strings.Join(c.outer, " ")):
 		c.becomeOwnLabel("it holds short text")
 	case !lexicon.NamesSetting(c.own) || c.isUnderOutcome() || c.withUnit > 0:
 		c.leaveOut("")
@@ -167,11 +172,8 @@ func (c *column) holdsMeasurements() bool {
 	return c.figures == 0 && c.index > 0 && !c.recurs() && (len(c.distinct) > 1 || strings.ContainsAny(c.sample, "$%°"))
 }
 
-// mayBeOutcome reports whether a column says yes in some rows and no in others, and is not named as a switch is.
-func (c *column) mayBeOutcome() bool {
-	isSwitch := lexicon.NamesSetting(c.own) || lexicon.AnyIsOneOf(strings.Fields(c.phrase), " enable enabled disable disabled use thinking think stream streaming cache cached cold warm ")
-	return c.isFlag() && len(c.distinct) > 1 && !isSwitch
-}
+// mayBeOutcome reports whether a column says yes or no, and is not named as a switch is.
+func (c *column) mayBeOutcome() bool { return c.isFlag() && !lexicon.NamesSwitch(c.own) }
 
 // isFlag reports whether every cell only says yes or no.
 func (c *column) isFlag() bool {
@@ -259,7 +261,7 @@ func (c *column) isDecorated() bool {
 		return true
 	}
 	return digits != "" && !lexicon.NamesSetting(c.own) && !strings.Contains(c.phrase, "tokens") &&
-		(rest == "x" || rest == "×" || isFraction || syntax.ContainsAny(rest, "%", "W +", "iB", "tok/s", "t/s"))
+		(rest == "x" || rest == "×" || isFraction || syntax.ContainsAny(rest, "%", "W +", "iB", "Hz", "tok/s", "t/s"))
 }
 
 // namesCases reports whether a column that is named like a text or a path holds

@@ -41,7 +41,7 @@ func (f *file) noteStatement(line int32, key, value string) {
 	if name, remark, _ := strings.Cut(value, " ("); !strings.Contains(remark, ")") {
 		value = name // a comma has cut the remark short
 	}
-	isName := len(value) <= reading.LongestLabel && strings.Count(value, " ") < 4 && strings.Count(value, "(") == strings.Count(value, ")") && !strings.HasPrefix(value, "$")
+	isName := len(value) <= reading.LongestLabel && strings.Count(value, " ") < 4 && strings.Count(value, "(") == strings.Count(value, ")") && strings.IndexAny(value, "$[") != 0
 	if (isLoad && syntax.IsFigure(value)) || (isSubject && isName && !syntax.IsFigure(value) && !syntax.IsMissing(value)) {
 		f.statements = append(f.statements, statement{line, f.Doc.HeadingsAt(line), to, value, f.Doc.IsInProgram(line)})
 	}

@@ -110,6 +110,9 @@ func (c *column) differsInStatisticFrom(other *column) bool {
 // No model gives one request its tokens faster or slower than this, in seconds each.
 const fastestToken, slowestToken = 0.0002, 30
 
+// mostUsers are under way together, where a file does not say.
+const mostUsers = 512
+
 const fastestFirstToken = 5 * fastestToken
 
 // A benchmark's replies have so many tokens.
@@ -117,7 +120,6 @@ const shortestReply, usualReply, longestReply = 16, 2048, 32768
 
 // spanOf takes a rate of tokens that may be one request's or that of all, with or without their input.
 func spanOf(family string, f facts, rate float64) span {
-	const mostUsers = 512
 	step := cmp.Or(f.tpot, over(1, f.each))
 	users := cmp.Or(f.users, mostUsers)
 	switch {

@@ -93,9 +93,9 @@ func Parse(name string) Meaning {
 		m.Unit == "" && strings.HasSuffix(strings.Join(words, " "), m.Rest[last]+" rate")) {
 		m.Derived = true
 	}
-	m.Derived = m.Derived || len(m.Rest) > 0 && words[0] == "predicted"                                         // by itself, it is llama.cpp's word for decoded
-	m.Derived = m.Derived || m.Dimension() == schema.UnitMilliseconds && syntax.ContainsAny(name, " × ", " * ") // a product
-	m.Derived = m.Derived || strings.HasPrefix(name, "--")                                                      // an option is what was asked for
+	m.Derived = m.Derived || (len(m.Rest) > 0 || strings.Contains(name, " ")) && len(words) > 0 && words[0] == "predicted" // by itself, it is llama.cpp's word for decoded
+	m.Derived = m.Derived || m.Dimension() == schema.UnitMilliseconds && syntax.ContainsAny(name, " × ", " * ")            // a product
+	m.Derived = m.Derived || strings.HasPrefix(name, "--")                                                                 // an option is what was asked for
 	m.Rest = spelledAsIn(name, m.Rest)
 	if end := strings.IndexAny(name, "(,@"); end > 0 && len(m.Rest) > 0 {
 		head := Parse(name[:end])

@@ -27,7 +27,7 @@ const (
 		"measurement measurements score completed successful success unit units inference model test phase stage steady sustained report final dict taken execution exec processing "
 	// derivedWords mark what was worked out from a measurement, or wished of it.
 	derivedWords = " minus advantage spread cv ci ci95 var variance sem stderr iqr mad jitter range norm normalized normalised delta δ diff difference speedup ratio gain " +
-		"improvement change vs rel relative rank peak best worst target slo sla limit threshold budget estimate estimated est expected theoretical " +
+		"improvement change vs rel relative rank peak best worst fastest slowest target slo sla limit threshold budget estimate estimated est expected theoretical " +
 		"projected ceiling cost price usd dollar watt joule efficiency timeout warmup sum count n samples overhead gap interval violation violations goal required allowed guardrail " +
 		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope "
 	// UnmeasuredWords mark a whole row, column or record as a difference of others, a forecast or a wish.
@@ -47,10 +47,12 @@ const (
 	settingWords    = " batch batched bs bsz chunk size len length seqlen ctx context depth threads thread layers ngl tp pp dp ep replicas workers instances nodes " +
 		"gpus hardware block blocks bits limit cap budget parallel np ub ubatch top slots seqs speculative spec gamma step scheduler mode " +
 		"enable disable use params parameters target requested utilization fraction "
+	switchWords = " enabled disabled thinking think reasoning stream streaming cache cached caching cold warm flash fa attn attention graph graphs eager " +
+		"mmap mlock offload quantized compile compiled fused mtp draft chunked eos greedy sample "
 	outcomeWords = " mem memory ram vram rss power energy temp util utilization usage used peak total sum score acc accuracy ppl perplexity loss hit hits cost " +
 		"std stddev stdev sd cv count correct rank speedup ratio gain delta δ diff change improvement efficiency running waiting preempted " +
 		"preemptions evictions queued restarts retries accept accepted acceptance rate speed time mean avg average median min observed measured actual cached generated " +
-		"battery thermal match confidence clock freq quality pass passed successful bytes chars words scaling overhead vs relative queue telemetry "
+		"battery thermal match confidence clock clocks freq quality pass passed successful bytes chars words scaling overhead vs relative queue telemetry "
 )
 
 // phrases are the runs of words that stand for one.
@@ -70,7 +72,7 @@ var phrases = sync.OnceValue(func() *strings.Replacer {
 			"/ request", "/ req", "/ user", "/ stream", "/ session", "single stream", "single user", "single request", "per prompt", "per query"},
 		{"pertoken", "per token", "per tok", "/ token", "/ tok", "per output token"},
 		{"wall", "wall clock"},
-		{"total", "pp tg"},
+		{"total", "pp tg", "tot"},
 		{"overall", "per batch"},
 		{"offset", "from start", "since start"},
 		{"speculative", "speculative decoding", "spec decode", "spec decoding", "speculative decode"},
@@ -116,12 +118,12 @@ func LabelOf(name string) reading.Target {
 		return to
 	}
 	words := slices.DeleteFunc(syntax.WordsOf(strings.Replace(strings.Replace(name, "token_len", "len", 1), "Token Len", "Len", 1)), func(word string) bool {
-		return IsOneOf(word, " num number n of no level count target requested offered configured max ")
+		return IsOneOf(word, " num number n of no level count target requested offered configured max maximum ")
 	})
 	asked := len(words) < len(syntax.WordsOf(name)) && syntax.ContainsAny(strings.ToLower(name), "target", "requested", "offered", "configured", "max")
 	label := ""
 	switch phrase := strings.Join(words, " "); {
-	case len(words) > 1 && strings.HasSuffix(strings.ToLower(name), "max"):
+	case len(words) > 1 && strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), "imum"), "max"):
 		return reading.Target{} // a statistic follows what it is of, and a cap comes before
 	case IsOneOf(strings.ReplaceAll(phrase, " ", "_"), " concurrency concurrent concurrent_users concurrent_requests concurrent_reqs concurrent_sessions "+
 		"concurrent_streams concurrent_clients users user clients streams sessions virtual_users simultaneous_users parallel_requests concurrency_c ") && phrase != "user":
@@ -174,7 +176,7 @@ func QuantityOf(words []string) string {
 	case "end", "end time", "end timestamp", "finish time", "finished at":
 		return reading.EndTime
 	}
-	return tokenCountOf(strings.Fields(phrase))
+	return tokenCountOf(strings.Fields(strings.TrimSuffix(phrase, " per request")))
 }
 
 // tokenCountOf knows "prompt tokens", "tokens generated" and "output_tokens_total".
@@ -228,6 +230,11 @@ func NamesSetting(name string) bool {
 	words := syntax.WordsOf(name)
 	isCap := slices.Contains(words, "max") && AnyIsOneOf(words, " tokens requests steps ") || slices.Contains(words, "num") && slices.Contains(words, "steps")
 	return isCap || AnyIsOneOf(words, settingWords) || slices.Equal(words, []string{"load", "level"}) || (len(words) == 1 && IsOneOf(words[0], " temperature k window draft level "))
+}
+
+// NamesSwitch is for what only says yes or no.
+func NamesSwitch(name string) bool {
+	return NamesSetting(name) || AnyIsOneOf(syntax.WordsOf(name), switchWords)
 }
 
 // IsUnmeasured tells "Speedup", "Δ (ms)", "GPU (projected)" and "c32_minus_c16" from a set-up such as "target model only".

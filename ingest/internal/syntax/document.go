@@ -96,11 +96,11 @@ func ContainsAny(text string, parts ...string) bool {
 // ContainsFold takes its second argument in lower case.
 func ContainsFold(text, part string) bool { return strings.Contains(strings.ToLower(text), part) }
 
-// timestampPattern matches what CI runners and log collectors put before each line.
+// timestampPattern matches what CI runners, log collectors and date(1) put before each line.
 var timestampPattern = sync.OnceValue(func() *regexp.Regexp {
 	const date, clock = `\d{4}[-/]\d\d[-/]\d\d[T ]`, `\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`
 	return regexp.MustCompile(`^(?:(?:[^\t]+\t[^\t]+\t)?` + date + clock + `(?: \d\d[OE]\+?)?|\[(?:` + date + `)?` + clock + `\]|` +
-		clock + `)(?: |$)`)
+		clock + `|\w{3} \w{3} [ \d]\d ` + clock + ` (?:[A-Z]{2,5} ){0,2}\d{4}:?)(?: |$)`)
 })
 
 // processPattern matches what Ray, SkyPilot and vLLM put before the lines of each process.
@@ -131,6 +131,7 @@ func cleanLines(text string) ([]string, error) {
 		if strings.HasPrefix(line, "(") && strings.Contains(line, "pid=") {
 			line = processPattern().ReplaceAllString(line, "")
 		}
+		line = strings.ReplaceAll(line, "&nbsp;", " ")
 		if strings.HasPrefix(line, "> |") {
 			line = line[len("> "):] // a table quoted in Markdown
 		}
@@ -142,7 +143,7 @@ func cleanLines(text string) ([]string, error) {
 func withoutTimestamp(line string) string {
 	head := line[:min(len(line), 200)]
 	if colon := strings.IndexByte(head, ':'); colon < 2 || !IsDigit(head[colon-1]) ||
-		(!IsDigit(head[0]) && head[0] != '[' && !strings.Contains(head, "\t")) {
+		(!IsDigit(head[0]) && head[0] != '[' && !strings.Contains(head, "\t") && colon != len("Mon Jan 02 15")) {
 		return line
 	}
 	rest := line[len(timestampPattern().FindString(head)):]

@@ -179,7 +179,10 @@ func cutPairs(line string) (lead string, pairs []Pair) {
 		}
 		pairs = append(pairs, looseFigures(before, len(pairs) > 0)...)
 		// In "in 2.5s = 51 tok/s", the sign only leads from one figure to the next.
-		if last := key[strings.LastIndexByte(key, ' ')+1:]; line[at] == '=' && len(pairs) > 0 && IsFigure(last) && NamesMetric(line[at:]) {
+		if last := key[strings.LastIndexByte(key, ' ')+1:]; line[at] == '=' && len(pairs) > 0 && NamesMetric(line[at:]) && (IsFigure(last) || IsFigure(strings.TrimLeft(key, "/ "))) {
+			if divisor, divides := strings.CutPrefix(key, "/ "); divides && !IsPlain(divisor) {
+				pairs = append(pairs, Pair{Value: divisor})
+			}
 			key = ""
 		}
 		value, rest := cutValue(line[at+1:], line[at] == '=')
@@ -205,10 +208,11 @@ func remarkAt(text string) string {
 	return remark
 }
 
-// These match pairs that are plain without a sign: "p95 2.6" after another, "Concurrency 4", "95% in 2.6 s", and "decoded 258 tokens in 6.7 s".
+// These match pairs that are plain without a sign: "p95 2.6" after another, "Concurrency 4", "each~9", "95% in 2.6 s", and "decoded 258 tokens in 6.7 s".
 var (
 	statisticPattern = lazyPattern(`(?i)([:,|] +(?:avg|mean|median|min|max|p\d\d)) +(\d)`)
 	loadPattern      = lazyPattern(`(?i)^([a-z ]*\bconcurrency) +(\d+\W*)$`)
+	aboutPattern     = lazyPattern(`(\pL)[≈~] *(\d)`)
 	sharePattern     = lazyPattern(`^([1-9]\d(?:\.\d+)?)% +(?:in +)?([\d.]+ ?[a-zµ]+)$`)
 	sentencePattern  = lazyPattern(`^([A-Za-z ]+?):? +(\d+ tokens) in +(\d)`)
 )
@@ -226,8 +230,8 @@ func withSigns(line string) string {
 	if strings.Contains(lower, "concurrency ") && line[0] != 'c' { // which may go on from the line above
 		line = loadPattern().ReplaceAllString(line, "$1=$2")
 	}
-	if at := strings.Index(line, "≈"); at > 0 && line[at-1] != ' ' {
-		line = strings.Replace(line, "≈", "=", 1)
+	if ContainsAny(line, "≈", "~") {
+		line = aboutPattern().ReplaceAllString(line, "$1=$2")
 	}
 	if strings.Contains(line, "% ") {
 		line = sharePattern().ReplaceAllString(line, "p$1: $2")
@@ -260,6 +264,9 @@ func cutKey(text string, assigned, first bool) (before, key string) {
 	return text[:start], strings.Trim(text[start:], " \t\"'.")
 }
 
+// operatorPattern matches what follows the first number of a sum or a product that the line works out.
+var operatorPattern = lazyPattern(`^ [/×*+] [(\d][^,;|]* = `)
+
 // cutValue returns no value where another pair follows at once, or where a figure only opens a sentence.
 func cutValue(text string, assigned bool) (value, rest string) {
 	const mostWordsAfter = 3
@@ -269,7 +276,8 @@ func cutValue(text string, assigned bool) (value, rest string) {
 		after := rest[:indexAnyOrEnd(rest, ",;|([=:—")]
 		next, _, _ := strings.Cut(strings.TrimPrefix(rest, ", "), ",")
 		isList := IsPlain(figure) && strings.HasPrefix(rest, ", ") && IsShortNumber(strings.TrimSuffix(next, "."))
-		if isList || (len(strings.Fields(after)) > mostWordsAfter && namedFigures(rest) == nil) || ContainsAny(after, "->", "→", " vs", " to ") || strings.Count(rest, "(") > strings.Count(rest, ")") {
+		isOperand := IsPlain(figure) && operatorPattern().MatchString(rest)
+		if isList || isOperand || (len(strings.Fields(after)) > mostWordsAfter && namedFigures(rest) == nil) || ContainsAny(after, "->", "→", " vs", " to ") || strings.Count(rest, "(") > strings.Count(rest, ")") {
 			return "", ""
 		}
 		return figure, rest
