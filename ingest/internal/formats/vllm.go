@@ -87,8 +87,23 @@ func readServing(r *reading.Reader, d *reading.Draft, record *syntax.Node) {
 		readDetailed(r, d, record)
 	}
 	readUnitless(r, d, record)
+	readPercentileLists(r, d, record)
 	noteUnplaced(r, d, record)
 	r.Add(d)
+}
+
+// readPercentileLists is for a script that has saved the client's metrics as it holds them in memory.
+func readPercentileLists(r *reading.Reader, d *reading.Draft, record *syntax.Node) {
+	for i := range record.Members {
+		list := &record.Members[i]
+		tails := syntax.Node{Kind: syntax.Object, Line: record.Line, Members: list.Percentiles()}
+		for j := range tails.Members {
+			tails.Members[j].Key += strings.TrimPrefix(list.Key, "percentiles")
+		}
+		if len(tails.Members) > 0 {
+			r.FillIn(d, &tails, "")
+		}
+	}
 }
 
 // readUnitless reads the latencies from which a script has taken the "_ms", if their unit can be proved.

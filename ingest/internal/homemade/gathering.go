@@ -51,7 +51,12 @@ func (s *sheet) isBreakdown() bool {
 	const fewestParts = 4
 	timed := lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.Subject == "time" })
 	hasParts := s.find(namesParts) != nil || s.table == nil && len(lists.Distinct(lists.Map(timed, (*column).qualifier))) >= fewestParts
-	return hasParts && s.measures() && s.find(func(c *column) bool { return c.measures() && (c.mapped || c.family() != schema.E2E) }) == nil
+	return hasParts && s.measures() && s.find(func(c *column) bool { return c.measures() && (c.mapped || !c.isPartOfTime()) }) == nil
+}
+
+// isPartOfTime reports whether a column's name leaves it open that its time is only a part of a reply's, or of a token's.
+func (c *column) isPartOfTime() bool {
+	return c.family() == schema.E2E || c.family() == schema.TPOT && c.meaning.Subject != "tpot" && c.meaning.Exact == ""
 }
 
 func (f *file) gatherTables() {

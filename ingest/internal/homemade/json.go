@@ -141,6 +141,8 @@ func (f *file) flatten(s *shape, at *field, object *syntax.Node, row int) {
 			f.flatten(s, member, value, row)
 		case value.Kind == syntax.Object:
 			f.gather(f.innerShape(s, member, true), value, &origin{entry: entryOf(member.path), outer: s.sheet, row: row})
+		case value.Percentiles() != nil:
+			f.flatten(s, member, &syntax.Node{Kind: syntax.Object, Members: value.Percentiles()}, row)
 		case value.Kind == syntax.List && first != nil && (first.Kind == syntax.Object || first.Item(0) != nil):
 			f.gather(f.innerShape(s, member, false), value, &origin{outer: s.sheet, row: row})
 		case value.Kind != syntax.Null:

@@ -219,6 +219,9 @@ func headingMeaning(heading string) lexicon.Meaning {
 	if m.Subject == "ttft" && m.Phase == "prefill" && m.Unit == schema.UnitTokensPerSecond {
 		m.Subject = "" // of "Prefill / TTFT", the unit says which is given
 	}
+	if m.Unit == "" && strings.HasSuffix(heading, ".") && strings.Contains(withoutNumbering(heading), ". ") && lexicon.IsSentence(heading) {
+		return lexicon.Meaning{Rest: m.Rest} // it is the end of a paragraph, which may mention any metric
+	}
 	if len(m.Rest) > 0 {
 		m.OfRequests, m.OfTokens, m.Exact = false, m.OfTokens && m.Subject != "latency", ""
 		if m.Unit == "us" && strings.Contains(heading, "US") {

@@ -37,7 +37,12 @@ func (o *origin) key() string {
 }
 
 func (o *origin) isUnmeasured() bool {
-	return o.entry != "" && (lexicon.IsUnmeasured(o.entry) || isWarmUp(o.entry)) || o.outer != nil && o.outer.origins[o.row].isUnmeasured()
+	return o.entry != "" && (lexicon.IsUnmeasured(o.entry) || isWarmUp(o.entry)) || o.outer != nil && (o.outer.isForecast(o.row) || o.outer.origins[o.row].isUnmeasured())
+}
+
+func (s *sheet) isForecast(row int) bool {
+	status := s.find(func(c *column) bool { return c.name == "status" })
+	return status != nil && lexicon.IsOneOf(strings.ToLower(status.cell(s.rows[row])), forecastStatuses)
 }
 
 // load is the value of a label that a key or an outer record states, or 0.

@@ -66,6 +66,8 @@ func (f *file) dropUnmeasured(s *sheet) {
 			case times == before:
 			case syntax.ContainsFold(text, "warm") && isWarmUp(text), strings.EqualFold(text, "true") && isWarmUp(c.phrase):
 				kinds[text] = warmUp
+			case c.isNamed("status") && lexicon.IsOneOf(strings.ToLower(text), forecastStatuses):
+				kinds[text] = unmeasured
 			case text == "..." || text == "…", namesRows && lexicon.IsUnmeasured(text):
 				kinds[text] = unmeasured
 			}
@@ -79,6 +81,15 @@ func (f *file) dropUnmeasured(s *sheet) {
 	}
 }
 
+// forecastStatuses mark a record whose figures were worked out.
+const forecastStatuses = " projected estimated predicted interpolated extrapolated "
+
+// saysUnmeasured knows the remarks that tell a gap from a failure.
+func saysUnmeasured(text string) bool {
+	text = strings.ToLower(text)
+	return syntax.ContainsAny(text, "not measured", "not timed", "not run", "not tested") || strings.HasPrefix(text, "skip") || lexicon.IsOneOf(text, " note pending planned todo meta ")
+}
+
 // isComparisonRow reports whether a row has only shares or factors, such as "+20%" and "1.6x", or "60 (target)", in place of its speeds and times.
 func isComparisonRow(row syntax.Row, measures []*column) bool {
 	found := false
@@ -89,7 +100,7 @@ func isComparisonRow(row syntax.Row, measures []*column) bool {
 		digits, rest := syntax.CutNumber(c.cell(row))
 		word, _, _ := strings.Cut(rest, " ")
 		_, remark, _ := strings.Cut(rest, "(")
-		isWish := lexicon.IsOneOf(strings.ToLower(remark), " target) goal) projected) estimated) expected) theoretical) est.) est) ")
+		isWish := lexicon.IsOneOf(strings.ToLower(remark), " target) goal) projected) estimated) expected) theoretical) est.) est) ") || saysUnmeasured(remark)
 		if digits == "" || !isWish && !lexicon.IsOneOf(word, " % x × ") {
 			return false
 		}

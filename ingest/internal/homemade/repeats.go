@@ -18,8 +18,8 @@ import (
 type sheetDraft struct {
 	*reading.Draft
 	sheet *sheet
-	// isOnlyOdd marks a report's row that has numbers, of which none can be used, as with "54–88".
-	isOnlyOdd bool
+	// isGap marks a row that has no usable figure though no run failed, as with "54–88" or "not measured".
+	isGap bool
 }
 
 // A part is the columns that make one repeat of a row: all of them, unless the row has the figures of several set-ups or tests.
@@ -35,6 +35,8 @@ type part struct {
 	wait, whole *column
 	// typical has the most typical column of each figure that a request has of its own.
 	typical []*column
+	// besideFigures marks the columns that some row with figures fills. It is found when first asked for.
+	besideFigures map[*column]bool
 }
 
 func (s *sheet) parts() []*part {
@@ -131,14 +133,14 @@ func (f *file) readSheet(s *sheet) {
 				d := f.fill(base.At(row.Line, len(p.columns)), s, p, i)
 				f.dropLateFirstToken(d, p, row.Line)
 				p.nameByRow(d, row)
-				f.drafts = append(f.drafts, sheetDraft{Draft: f.finishRepeat(d, p), sheet: s, isOnlyOdd: s.isOnlyOdd(d, p, row)})
+				f.drafts = append(f.drafts, sheetDraft{Draft: f.finishRepeat(d, p), sheet: s, isGap: s.hasNotFailed(d, row)})
 				if s.holders != nil && len(parts) == 1 {
 					s.holders[i].repeat = d
 				}
 			}
 		}
 	}
-	f.dropOddPoints(earlier)
+	f.dropGaps(earlier)
 	f.joinToEarlier(earlier)
 }
 
@@ -193,31 +195,49 @@ func (f *file) skips(s *sheet, p *part, place int, isOneOfSeveral bool) bool {
 	// The figures of a JSON record may stand in the records inside it.
 	holdsOthers := s.holders != nil && s.holders[place].holdsFigures
 	isExampleRequest := len(f.Doc.HeadingsAt(row.Line)) > 0 && s.find(func(c *column) bool { return c.isNamed("prompt") && c.cell(row) != "" }) != nil
-	isOfOtherKind := s.table == nil && (2*filled < len(p.columns)-len(p.measures) || isExampleRequest)
+	isOfOtherKind := s.table == nil && (2*filled < len(p.columns)-len(p.measures) || isExampleRequest || s.hasOwnFields(p, row))
 	if s.table == nil && !holdsOthers && s.find(func(c *column) bool { return c.isNamed("error", "exception") && !syntax.IsMissing(c.cell(row)) }) != nil {
 		return false
 	}
 	return isOneOfSeveral || filled == 0 || isSubheading || holdsOthers || isOfOtherKind || (s.origins != nil && s.origins[place].entry != "" && s.isMixed())
 }
 
-func (s *sheet) isOnlyOdd(d *reading.Draft, p *part, row syntax.Row) bool {
-	return s.isPrinted() && !d.HasMeasures() && slices.ContainsFunc(p.measures, func(c *column) bool {
-		digits, _ := syntax.CutNumber(c.cell(row))
-		return digits != ""
-	})
+// hasOwnFields reports whether most of a record's fields are such as no record with figures has, as in a block of settings.
+func (s *sheet) hasOwnFields(p *part, row syntax.Row) bool {
+	if p.besideFigures == nil {
+		p.besideFigures = map[*column]bool{}
+		for i, other := range s.rows {
+			for j := 0; j < len(s.columns) && s.hasFigures(p, i); j++ {
+				p.besideFigures[s.columns[j]] = p.besideFigures[s.columns[j]] || s.columns[j].cell(other) != ""
+			}
+		}
+	}
+	filled := lists.Where(s.columns, func(c *column) bool { return c.cell(row) != "" })
+	return 2*lists.Count(filled, func(c *column) bool { return p.besideFigures[c] }) < len(filled) && !slices.ContainsFunc(row.Cells, reading.IsFailure)
 }
 
-// dropOddPoints leaves out such rows, since no run has failed. One that is a repeat of other rows stays, so that a gate misses it.
-func (f *file) dropOddPoints(from int) {
-	isOdd := func(d sheetDraft) bool { return d.isOnlyOdd }
-	if odd := lists.Count(f.drafts[from:], isOdd); odd == 0 || odd == len(f.drafts) && len(f.sheets) == 1 {
+// hasNotFailed reports whether a row without figures shows that no run failed: it says so, or it is a report's and speaks of no failure.
+func (s *sheet) hasNotFailed(d *reading.Draft, row syntax.Row) bool {
+	speaksOfFailure := func(cell string) bool {
+		return syntax.ContainsAny(strings.ToLower(cell), "fail", "err", "oom", "crash", "memory", "timeout", "timed out", "kill", "died", "dnf", "hang", "hung", "❌", "✗")
+	}
+	return !d.HasMeasures() && !slices.ContainsFunc(row.Cells, speaksOfFailure) && (s.isPrinted() || slices.ContainsFunc(row.Cells, saysUnmeasured))
+}
+
+// dropGaps leaves out such rows, since no run has failed. One that is a repeat of other rows stays, so that a gate misses it.
+func (f *file) dropGaps(from int) {
+	gaps := lists.Count(f.drafts[from:], func(d sheetDraft) bool { return d.isGap })
+	if gaps == 0 || gaps == len(f.drafts) && len(f.sheets) == 1 {
 		return
 	}
-	repeats := map[string]int{}
+	line, repeats := f.drafts[from].sheet.line, map[string]int{}
 	for _, d := range f.drafts[from:] {
 		repeats[d.Labels.Key()]++
 	}
-	kept := slices.DeleteFunc(f.drafts[from:], func(d sheetDraft) bool { return d.isOnlyOdd && repeats[d.Labels.Key()] == 1 })
+	kept := slices.DeleteFunc(f.drafts[from:], func(d sheetDraft) bool { return d.isGap && repeats[d.Labels.Key()] == 1 })
+	if dropped := len(f.drafts) - from - len(kept); dropped > 0 {
+		f.LeaveOut(schema.PassedOver, line, "left out %s without a usable figure", wording.Count(dropped, "row"))
+	}
 	f.drafts = f.drafts[:from+len(kept)]
 }
 

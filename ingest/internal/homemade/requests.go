@@ -172,6 +172,8 @@ func (s *sheet) settleInRequests(c *column) {
 	case c.target.Kind != reading.ToNothing:
 	case c.meaning.Exact == reading.StartTime || c.meaning.Exact == reading.EndTime:
 		c.becomeFigure(c.meaning.Exact, byName)
+	case lexicon.NamesSetting(c.own) && !c.meaning.Derived && c.isCount() && c.isLadder() && s.of(reading.InputLength, schema.InputTokens) == nil:
+		c.becomeOwnLabel("it is named like a setting, and goes up in wide steps")
 	case few && (c.namesRows() || c.namesCases() && len(c.distinct) < 6 || c.couldBeLabel() && c.isRequestsSetting(asked)):
 		c.becomeOwnLabel("many requests share each of its values")
 	default:

@@ -27,9 +27,10 @@ func (f *file) chooseShapes() []*sheet {
 				other.proveUnits()
 				s.borrowUnits(other.sheet)
 				s.borrowRates(other.sheet)
-				dropped[other] = dropped[other] || s.covers(other.sheet)
-				dropped[s] = dropped[s] || !dropped[other] && other.parent == s && s.sumsUp(other.sheet) && s.of(schema.OutputTPS, schema.RequestRPS) == nil
-				other.completesOuter = !dropped[other] && !dropped[s] && other.parent == s && !other.holdsSetUps()
+				isCovered, canComplete := s.covers(other.sheet), other.parent == s && !other.holdsSetUps()
+				dropped[other] = dropped[other] || isCovered && (!canComplete || !other.addsTo(s.sheet))
+				dropped[s] = dropped[s] || !isCovered && !dropped[other] && other.parent == s && s.sumsUp(other.sheet) && s.of(schema.OutputTPS, schema.RequestRPS) == nil
+				other.completesOuter = !dropped[other] && !dropped[s] && canComplete
 				s.hasOwnRequests = s.hasOwnRequests || other.completesOuter
 			}
 		}
@@ -138,6 +139,12 @@ func (s *sheet) covers(requests *sheet) bool {
 	lacksSpeed := requests.hasSpeed() && !s.hasSpeed() && !hasKind(schema.TPOT) && !hasKind(schema.ITL)
 	lacksLatency := requests.of(schema.E2E, reading.Duration) != nil && !slices.ContainsFunc(typical, func(c *column) bool { return c.kind() != schema.TTFT })
 	return !lacksFirstToken && !lacksSpeed && !lacksLatency
+}
+
+// addsTo reports whether requests have a latency, or a figure that the user has mapped, which their summary lacks.
+func (s *sheet) addsTo(summary *sheet) bool {
+	isMapped := s.find(func(c *column) bool { return c.mapped && c.measures() && summary.of(c.family()) == nil }) != nil
+	return isMapped || s.of(schema.E2E, reading.Duration) != nil && summary.of(schema.E2E) == nil
 }
 
 // sumsUp reports whether all of a record's own figures are statistics of those inside it.

@@ -60,7 +60,7 @@ func (f *file) noteUnreadSheets() {
 func (s *sheet) isOfOtherFigures() bool { return len(s.around) > 0 && namesOtherFigures(s.around[0]) }
 
 func namesOtherFigures(heading string) bool {
-	return lexicon.AnyIsOneOf(syntax.WordsOf(heading), " memory vram ram power energy cost accuracy perplexity ") && !syntax.NamesMetric(heading)
+	return lexicon.AnyIsOneOf(syntax.WordsOf(heading), " memory vram ram power energy cost accuracy perplexity acceptance quality score scores ") && !syntax.NamesMetric(heading)
 }
 
 func (f *file) noteColumns(s *sheet, isLost func(*column) bool) {

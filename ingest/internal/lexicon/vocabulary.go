@@ -242,6 +242,10 @@ func IsUnmeasured(name string) bool {
 	words := slices.DeleteFunc(syntax.WordsOf(InEnglish(name)), func(word string) bool { return IsOneOf(word, neutralWords+"ms s % ") })
 	marks := lists.Where(words, func(word string) bool { return IsOneOf(word, UnmeasuredWords) })
 	// Set-ups have names such as "estimated-scheduling".
+	// "Target throughput" is a wish, whatever else it says.
+	if m := Parse(name); len(words) > 1 && IsOneOf(words[0], " target goal ") && (m.Dimension() != "" || m.Subject != "") || slices.Contains(words, "gap") && len(m.Rest) < 2 {
+		return true
+	}
 	isHyphenated := strings.Contains(name, "-") && !strings.Contains(name, " ")
 	mayBeSetting := !AnyIsOneOf(words, " vs over from minus ") && (isHyphenated || AnyIsOneOf(marks, " target ratio change gain delta diff slo sla threshold "))
 	return len(marks) > 0 && (len(marks) == len(words) || !mayBeSetting && !IsSentence(name))

@@ -97,12 +97,12 @@ func (r *Reader) added() int { return len(r.drafts) + r.batches.requests + len(r
 
 // ReadKnown reads all that a format claims.
 func (r *Reader) ReadKnown() {
-	r.readValues(r.Doc.Values, "", 0)
+	r.readValues(r.Doc.Values, wrapping{})
 	for _, t := range r.Doc.Tables {
 		g := t.Group()
 		if f := r.claimant(g.First); f != nil {
 			before := r.added()
-			r.readGroup(f, g, "")
+			r.readGroup(f, g, wrapping{})
 			r.claim(t.Line, t.LastLine(), before)
 		}
 	}
@@ -119,9 +119,16 @@ func (r *Reader) ReadKnown() {
 	}
 }
 
+// A wrapping is what a script has put around a tool's records.
+type wrapping struct {
+	// entry is the key under which it keeps these records apart from their like.
+	entry string
+	// values are the objects and lists that they stand in, the outermost first.
+	values []*syntax.Node
+}
+
 // readValues reads the JSON records that a format claims, and looks a few levels into the others.
-// Entry is the key under which a wrapper keeps these values apart from their like.
-func (r *Reader) readValues(values []syntax.Node, entry string, depth int) {
+func (r *Reader) readValues(values []syntax.Node, around wrapping) {
 	const deepestWrapper = 4
 	keyed := 0
 	for i := range values {
@@ -133,9 +140,9 @@ func (r *Reader) readValues(values []syntax.Node, entry string, depth int) {
 	var claimant *Format
 	for i := 0; i < len(values) && r.Err == nil; {
 		value, n, before := &values[i], 1, r.added()
-		name := entry
+		within := around
 		if keyed > 1 {
-			name = value.Key
+			within.entry = value.Key
 		}
 		f := r.claimant(value)
 		if f != nil {
@@ -144,9 +151,10 @@ func (r *Reader) readValues(values []syntax.Node, entry string, depth int) {
 			}
 			claimant = f
 			r.checkNeighbours(f, values, i, i+n)
-			r.readGroup(f, syntax.GroupOf(values[i:i+n]), name)
-		} else if depth < deepestWrapper {
-			r.readValues(value.Members, name, depth+1)
+			r.readGroup(f, syntax.GroupOf(values[i:i+n]), within)
+		} else if len(around.values) < deepestWrapper && len(value.Members) > 0 {
+			within.values = append(around.values, value)
+			r.readValues(value.Members, within)
 		}
 		if value.Key == "" && value.Kind == syntax.Object && r.added() == before && f == nil {
 			strays = append(strays, value)
@@ -202,7 +210,7 @@ func (r *Reader) Begin(line int32) *Draft {
 	return d
 }
 
-func (r *Reader) readGroup(f *Format, g *syntax.Group, entry string) {
+func (r *Reader) readGroup(f *Format, g *syntax.Group, around wrapping) {
 	r.Use(f, g.Table)
 	if g.Table != nil && !f.IsView {
 		if len(g.Table.Rows) == 0 && g.Table.Broken == nil {
@@ -215,13 +223,28 @@ func (r *Reader) readGroup(f *Format, g *syntax.Group, entry string) {
 		r.CheckRows(g.Table)
 	}
 	base := r.Begin(g.First.Line)
-	base.Entry = entry
+	base.Entry = around.entry
+	for _, wrapper := range around.values {
+		r.labelByWrapper(base, wrapper)
+	}
 	if f.Around != nil {
 		f.Around(r, base, g)
 	}
 	for record := range g.Records {
 		if r.Err == nil && !r.skipsTotal(g, record) {
 			r.readRecord(base, record)
+		}
+	}
+}
+
+// labelByWrapper takes the plainly named labels of an object around a record. The record's own replace them.
+func (r *Reader) labelByWrapper(d *Draft, wrapper *syntax.Node) {
+	for i := 0; wrapper.Kind == syntax.Object && i < min(len(wrapper.Members), maxLabels); i++ {
+		field := &wrapper.Members[i]
+		to := RecogniseLabel(field.Key)
+		isVague := slices.Contains([]string{"version", "system", "runtime", "ctx", "rate"}, strings.ToLower(field.Key))
+		if to.Kind == ToLabel && !isVague && field.IsScalar() && !syntax.IsMissing(field.Text) {
+			r.Put(d, to, field, "")
 		}
 	}
 }

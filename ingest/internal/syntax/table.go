@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tokgate/tokgate/internal/lists"
 )
 
 // AreUnits reports whether a row names units in place of figures.
@@ -192,6 +194,9 @@ func (f *tableFinder) addRow(i int, cells []string) bool {
 	if t.Separator == pipes && len(cells) > len(t.Header) {
 		cells = joinBracketed(cells)
 	}
+	if len(cells) > len(t.Header) {
+		cells = f.joinText(i, cells)
+	}
 	// A row that only heads others needs no other cells.
 	if t.bordered && len(cells) == 1 && f.adjacent && strings.HasPrefix(line, "| **") && i+1 < len(f.lines) {
 		cells = append(cells, make([]string, len(t.Header)-1)...)
@@ -226,6 +231,28 @@ func (f *tableFinder) addRow(i int, cells []string) bool {
 		f.cells += len(cells)
 	}
 	return true
+}
+
+// joinText mends a row whose text has a separator that was not quoted, if the rest shows where: in a last cell that is text
+// in the row above too, or at the commas that a space follows, as in no other place of the file's header.
+func (f *tableFinder) joinText(i int, cells []string) []string {
+	t := f.open
+	last := len(t.Header) - 1
+	if t.Separator == ',' && !ContainsAny(f.lines[t.Line-1]+f.lines[i], `"`, "\x00") && !strings.Contains(f.lines[t.Line-1], ", ") && strings.Count(f.lines[i], ", ") == len(cells)-len(t.Header) {
+		joined := f.Split(strings.ReplaceAll(f.lines[i], ", ", "\x00 "), ',')
+		if !slices.ContainsFunc(joined, func(cell string) bool { return strings.Contains(cell, "\x00") && IsDigit(cell[0]) }) {
+			return lists.Map(joined, func(cell string) string { return strings.ReplaceAll(cell, "\x00", ",") })
+		}
+	}
+	if t.Separator != pipes || !f.adjacent || slices.ContainsFunc(cells[last:], IsFigure) {
+		return cells
+	}
+	for column := 0; len(t.Rows) > 0 && column <= last; column++ {
+		if above := t.Rows[len(t.Rows)-1].Cells[column]; IsFigure(above) != IsFigure(cells[column]) && !IsMissing(above) && !IsMissing(cells[column]) {
+			return cells
+		}
+	}
+	return append(cells[:last], strings.Join(cells[last:], " | "))
 }
 
 // withoutMark takes off what may follow the figures of an aligned row, as "*" or "<- best" does.
