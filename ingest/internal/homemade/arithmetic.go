@@ -101,11 +101,15 @@ func (s *sheet) checkSteps() {
 	}
 }
 
-// isOfKernels reports whether a sheet has only latencies, and mostly so short that no reply could take them.
+// isOfKernels reports whether a report's table has only times of some work, and mostly so short, or in so small a unit, that no reply could take them.
 func (s *sheet) isOfKernels() bool {
-	latency := s.of(schema.E2E)
-	return latency != nil && !latency.mapped && !latency.lacksUnit() && s.find(func(c *column) bool { return c.measures() && c.family() != schema.E2E }) == nil &&
-		s.median(latency, s.value) < 1000*fastestFirstToken && s.isPrinted()
+	isTime := func(c *column) bool { return c.family() == schema.E2E || c.isPrefillTime() }
+	time := s.find(func(c *column) bool { return c.measures() && isTime(c) })
+	if time == nil || time.mapped || time.lacksUnit() || !s.isPrinted() || s.find(func(c *column) bool { return c.measures() && !isTime(c) }) != nil {
+		return false
+	}
+	unit, _ := syntax.LookupUnit(cmp.Or(time.target.Unit, time.unit))
+	return s.median(time, s.value) < 1000*fastestFirstToken || unit.Scale < 1 && time.isPrefillTime()
 }
 
 // findTotals tells whether counts of tokens are sums over all requests: then a throughput is made of them.

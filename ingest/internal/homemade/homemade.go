@@ -78,6 +78,7 @@ func Read(r *reading.Reader) Leftovers {
 	f.qualifyNames()
 	f.dropAveragesOfTables()
 	f.dropSummariesOfSections()
+	f.dropWorkingOfTables()
 	f.dropRestatedSheets()
 	f.labelSections()
 	var doubtful []*sheet

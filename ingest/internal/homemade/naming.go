@@ -52,7 +52,7 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	s.renameAsTools()
 	s.nameByNeighbours()
 	s.markBareNeighbours()
-	s.dropAveragedRuns()
+	s.dropAveragedColumns()
 	s.findVariants()
 }
 
@@ -157,7 +157,8 @@ func (c *column) joined(depth int) string {
 func (c *column) takesSurroundings() bool {
 	rest := strings.Join(c.meaning.Rest, " ")
 	isMeasured := c.fractional && c.largest > 2 && len(c.outer) > 0 && syntax.NamesMetric(c.outer[0]) && !lexicon.NamesOutcome(rest)
-	return rest == "" || isMeasured || loadIn(c.own) != "" || (!lexicon.NamesSetting(rest) && !lexicon.NamesOutcome(rest) && !reading.IsIncidental(rest))
+	isName := strings.Count(c.own, "-") > 1 && !strings.HasPrefix(c.own, "-") && !strings.Contains(c.own, " ") && c.fractional // as a machine's is
+	return rest == "" || isMeasured || isName || loadIn(c.own) != "" || (!lexicon.NamesSetting(rest) && !lexicon.NamesOutcome(rest) && !reading.IsIncidental(rest))
 }
 
 // nameBySurroundings completes names from the caption, the headings or the keys above. Where no column

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tokgate/tokgate/ingest/internal/formats"
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
@@ -34,19 +35,26 @@ func (s *sheet) nameByStatistics() {
 	}
 }
 
-// dropAveragedRuns leaves out "tps_1" and "tps_2" where a column beside them is their mean.
-func (s *sheet) dropAveragedRuns() {
+// dropAveragedColumns keeps either some columns or the one beside them that is their mean: the mean of runs, as of "tps_1" and "tps_2", but else the set-ups.
+func (s *sheet) dropAveragedColumns() {
 	for _, mean := range lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.Statistic == "mean" && c.qualifier() == "" }) {
-		runs := lists.Where(s.columns, func(c *column) bool {
-			return c.measures() && !c.mapped && c.kind() == mean.kind() && c.qualifier() != "" && isCounter(c.qualifier())
+		parts := lists.Where(s.columns, func(c *column) bool {
+			return c.measures() && !c.mapped && c.kind() == mean.kind() && c.qualifier() != ""
 		})
-		average := func(f facts) float64 {
-			return lists.Sum(runs, func(c *column) float64 { return s.number(f.row, c) }) / float64(len(runs))
+		if runs := lists.Where(parts, func(c *column) bool { return isCounter(c.qualifier()) }); len(runs) > 0 {
+			parts = runs
 		}
-		if len(runs) > 1 && fits(s.misfit(mean, s.evidence(mean), average), 1.01) {
-			for _, c := range runs {
+		average := func(f facts) float64 {
+			return lists.Sum(parts, func(c *column) float64 { return s.number(f.row, c) }) / float64(len(parts))
+		}
+		switch {
+		case len(parts) < 2 || !fits(s.misfit(mean, s.evidence(mean), average), 1.01):
+		case isCounter(parts[0].qualifier()):
+			for _, c := range parts {
 				c.leaveOut(fmt.Sprintf("it repeats one of the runs that %q averages", mean.name))
 			}
+		case !mean.mapped:
+			mean.leaveOut("it repeats the set-ups beside it, as their average")
 		}
 	}
 }
@@ -119,12 +127,18 @@ func (s *sheet) nameByNeighbours() {
 			c.become(measures[0].target, fmt.Sprintf("it stands beside %q", measures[0].name))
 		}
 		namesSide := formats.EngineName(engine) != "" && c.meaning.Dimension() == "" || formats.EngineName(c.own) != "" || c.isNamed("baseline", "base", "before", "after", "original", "reference", "stock", "ours")
-		if namesSide && c.target.Kind == reading.ToNothing && !c.mapped && c.figures > 0 && c.withUnit == 0 {
+		// "8K ctx" continues "2K ctx", whose cells alone have the unit.
+		continuesSeries := withoutDigits(c.own) == withoutDigits(measures[0].own) && measures[0].ownMeaning.Dimension() == ""
+		if (namesSide || continuesSeries) && c.target.Kind == reading.ToNothing && !c.mapped && c.figures > 0 && c.withUnit == 0 {
 			c.meaning, c.unit = measures[0].meaning, measures[0].unit
 			c.meaning.Rest = []string{c.own}
 			c.become(measures[0].target, fmt.Sprintf("it stands beside %q", measures[0].name))
 		}
 	}
+}
+
+func withoutDigits(name string) string {
+	return strings.Join(strings.FieldsFunc(name, unicode.IsDigit), "")
 }
 
 // markBareNeighbours is for a table in which only one column's cells carry the unit. Numbers of that size beside it may be other set-ups'.
@@ -145,15 +159,14 @@ func (s *sheet) markBareNeighbours() {
 	}
 }
 
-// dropLongestLengths tells a "max_input_len" that was measured, since the least and the average stand beside it, from one that was set.
+// dropLongestLengths tells a "max_input_len" that was measured, since other statistics stand beside it, from one that was set.
 func (s *sheet) dropLongestLengths() {
 	for _, c := range s.columns {
 		length, isLongest := strings.CutPrefix(c.phrase, "max ")
-		isAverage := func(other *column) bool {
-			return other.meaning.Statistic != "" && other.meaning.IsTypical() && strings.HasSuffix(other.phrase, length) && slices.Equal(other.outer, c.outer)
+		isStatistic := func(other *column) bool {
+			return other != c && other.meaning.Statistic != "" && strings.HasSuffix(other.phrase, length) && slices.Equal(other.outer, c.outer)
 		}
-		isLeast := func(other *column) bool { return other.phrase == "min "+length }
-		if isLongest && !c.mapped && c.target.Kind == reading.ToLabel && c.meaning.Exact != "" && s.find(isAverage) != nil && s.find(isLeast) != nil {
+		if isLongest && !c.mapped && c.target.Kind == reading.ToLabel && c.meaning.Exact != "" && length != "tokens" && lists.Count(s.columns, isStatistic) > 1 {
 			c.target, c.filled = reading.Target{}, 0 // so that no later step takes it for a setting
 			c.reason = "it is the longest that was measured"
 		}

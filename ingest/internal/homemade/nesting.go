@@ -104,8 +104,8 @@ func (f *file) widenLikeEntries() {
 		parent *shape
 		entry  string
 	}
-	keyed := lists.Where(f.shapes, func(s *shape) bool { return strings.HasSuffix(s.key, ".*") })
-	isName := func(o *origin) bool { return loadIn(o.entry) == "" && !o.isUnmeasured() }
+	keyed := lists.Where(f.shapes, func(s *shape) bool { return s.measures() || strings.HasSuffix(s.key, ".*") })
+	isName := func(o *origin) bool { return o.entry != "" && loadIn(o.entry) == "" && !o.isUnmeasured() }
 	firsts, recurs := map[place]*shape{}, map[*shape]bool{}
 	for _, s := range keyed {
 		for _, o := range s.origins {
@@ -115,7 +115,7 @@ func (f *file) widenLikeEntries() {
 		}
 	}
 	for _, s := range keyed {
-		above := strings.TrimSuffix(s.key, "*")
+		above := s.key[:strings.LastIndexByte(s.key, '.')+1]
 		for _, o := range s.origins {
 			if recurs[s.parent] && isName(o) && !strings.HasPrefix(o.entry, above) {
 				o.entry = above + o.entry

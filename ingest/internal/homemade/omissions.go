@@ -46,6 +46,9 @@ func (f *file) dropUnmeasured(s *sheet) {
 	if len(f.sheets) > 1 && (f.isInWarmUp(s.line) || (len(s.around) > 0 && isWarmUp(s.around[0]))) {
 		drop(warmUp, func(int) bool { return true })
 	}
+	if headings := f.Doc.HeadingsAt(s.line); len(f.sheets) > 1 && len(headings) > 0 && lexicon.NamesForecast(headings[0]) && s.find(func(c *column) bool { return c.mapped }) == nil {
+		drop("a forecast or a target", func(int) bool { return true })
+	}
 	if slices.ContainsFunc(s.origins, (*origin).isUnmeasured) {
 		drop(unmeasured, func(place int) bool { return s.origins[place].isUnmeasured() })
 	}

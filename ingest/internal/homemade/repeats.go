@@ -306,9 +306,10 @@ func labelVariant(d *reading.Draft, name string, otherwise func(string)) {
 	if name == "" {
 		return
 	}
-	if load := loadIn(name); load != "" {
-		d.SetLabel(schema.Concurrency, load)
-	} else {
+	// One that a table has several times is numbered, as in "8 users (2)".
+	first, _, isNumbered := strings.Cut(name, " (")
+	d.SetLabel(schema.Concurrency, loadIn(first))
+	if isNumbered || loadIn(name) == "" {
 		otherwise(name)
 	}
 }

@@ -25,7 +25,7 @@ func (s *sheet) labelRowNames() {
 		return
 	}
 	known := lists.Where(s.columns, func(c *column) bool {
-		return c.isSetting || c.isRound() || c.target.Kind == reading.ToRun || c.target.Kind == reading.ToContext || c.isNamed("", "no") && c.countsRows()
+		return c.isSetting && !c.holdsMeasurements() || c.isRound() || c.target.Kind == reading.ToRun || c.target.Kind == reading.ToContext || c.isNamed("", "no") && c.countsRows()
 	})
 	known = append(known, s.labels()...)
 	for _, c := range s.columns {

@@ -8,6 +8,7 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
+	"github.com/tokgate/tokgate/internal/partition"
 	"github.com/tokgate/tokgate/internal/wording"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -206,6 +207,36 @@ func (f *file) dropSummariesOfSections() {
 		})
 		if len(s.rows) < before {
 			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only sum up the runs below", wording.Count(before-len(s.rows), "row"))
+		}
+	}
+}
+
+// dropWorkingOfTables leaves out all the like lines of a log of which many come again in a table. The others are the runs that lay around those.
+func (f *file) dropWorkingOfTables() {
+	var stated []float64
+	kinds := map[string]bool{}
+	for _, s := range lists.Where(f.sheets, func(s *sheet) bool { return s.isPrinted() && !s.amidProse }) {
+		stated = append(stated, lists.Map(s.statedFigures(s.rows...), func(figure statedFigure) float64 { return figure.Value })...)
+		for _, c := range lists.Where(s.columns, (*column).measures) {
+			kinds[c.kind()] = true
+		}
+	}
+	slices.Sort(stated)
+	passages := lists.Where(f.sheets, func(s *sheet) bool { return s.amidProse && len(stated) > 0 && len(f.Doc.SectionAt(s.line)) == 0 })
+	for _, alike := range partition.By(passages, func(s *sheet) string { return s.namesOf((*column).measures) }) {
+		rows, restated := 0, 0
+		for _, s := range alike {
+			rows += len(s.rows)
+			restated += lists.Count(s.rows, func(row syntax.Row) bool { return s.restates(row, stated) })
+		}
+		hasMore := alike[0].find(func(c *column) bool { return c.measures() && (c.mapped || !kinds[c.kind()]) }) != nil
+		if hasMore || restated < 2 || 3*restated < rows {
+			continue
+		}
+		f.LeaveOut(schema.PassedOver, alike[0].line, "left out %s whose figures a table sums up", wording.Count(rows, "line"))
+		for _, s := range alike {
+			f.summed = append(f.summed, [2]int32{s.table.Line, s.rows[len(s.rows)-1].Line})
+			s.dropRows(func(int) bool { return true })
 		}
 	}
 }

@@ -42,6 +42,11 @@ func (s *sheet) findVariants() {
 	}
 	for _, c := range s.columns {
 		alone := c.reason != byName && !c.mapped && c.target.Kind == reading.ToFigure && c.ownMeaning.Dimension() == ""
+		// Where only the cells have the unit, a column beside it that could not be read is another set-up's.
+		alone = alone || !c.mapped && c.measures() && c.ownMeaning.Dimension() == "" && c.ownMeaning.Phase == "" && s.isPrinted() &&
+			s.find(func(other *column) bool {
+				return other.index > 0 && !other.measures() && other.hasNumbers() && syntax.HasSpeed(other.sample)
+			}) != nil
 		if qualifier := c.qualifier(); c.target.Kind == reading.ToFigure && (variants[qualifier] || alone || loadIn(qualifier) != "" && s.of(schema.Concurrency) == nil) {
 			c.variant = s.variantNamed(qualifier)
 		} else if !c.mapped && c.measures() && (c.meaning.OtherWords() > mostOtherWords || s.isSpecialCase(c)) {
@@ -138,7 +143,7 @@ func (s *sheet) settleRivals() {
 		}
 		key := claim{strings.TrimSuffix(c.target.Name, ".mean"), c.variant, c.meaning.Test}
 		first := lists.Find(claimed[key], func(other *column) bool {
-			return !s.neverTogether(other, c) || (c.vagueness() != other.vagueness() && s.table != nil)
+			return !s.neverTogether(other, c) || (c.vagueness() != other.vagueness() && s.table != nil && !c.isLifted && !other.isLifted)
 		})
 		switch {
 		case c.measures() && c.family() == c.target.Name && !c.mapped && s.isOnlyMedian(c):
@@ -167,13 +172,15 @@ func (s *sheet) settleRivals() {
 func (f *file) dropPrefillTimes(s *sheet) {
 	for _, c := range lists.Where(s.columns, (*column).isPrefillTime) {
 		isGiven := s.beside(c).find(func(other *column) bool { return other.namesFirstToken() && !s.neverTogether(c, other) }) != nil
-		users := s.of(schema.Concurrency)
+		users, requests := s.of(schema.Concurrency), s.of(reading.Requests, reading.Succeeded)
 		switch {
 		case c.meaning.OnServer || isGiven || s.amidProse && f.proseHasFirstToken:
 			c.leaveOut("it is only a part of the first token's wait")
 			c.meaning.Derived = true
 		case len(c.ownMeaning.Rest) > 1 || len(c.meaning.Rest) > 0 && len(c.outer) > 0:
 			c.leaveOut(unplaced + ": it may be only a part of the prefill")
+		case requests != nil && requests.largest > 1 && c.meaning.Statistic == "" && s.table == nil:
+			c.leaveOut(unplaced + ": it may be the sum over the requests")
 		case users != nil && users.largest > 1:
 			c.leaveOut(unplaced + ": under load, the first token waits for more than its own prefill")
 		}

@@ -72,6 +72,8 @@ type column struct {
 	variant string
 	// isVariant marks a column that holds such names.
 	isVariant bool
+	// isLifted marks one that has taken the cells of another that had words in them.
+	isLifted bool
 	// measured marks a length that is a label, though it was not chosen.
 	measured bool
 	// isSetting marks what may tell rows apart, but is too uncertain to be a label.

@@ -53,7 +53,7 @@ func (f *file) isOneOfSeveral(line int32, key, value string) bool {
 	text := f.Doc.Lines[line-1]
 	isPlain := func(word string) bool { return strings.Trim(word, "abcdefghijklmnopqrstuvwxyz.,") == "" }
 	isQuoted := strings.Contains(text, "`"+key+"="+value) && lists.Count(strings.Fields(text), isPlain) > mostWords/2
-	return isQuoted || strings.EqualFold(key, "models") && strings.Contains(text, value+",")
+	return isQuoted || strings.EqualFold(key, "models") && (strings.Contains(text, value+",") || strings.Contains(value, ", "))
 }
 
 // isOfOneSection reports whether a statement stands in a subsection that has figures of its own, or is named as some rows are, and so is about those.

@@ -184,6 +184,7 @@ func (s *sheet) liftWords() {
 			named := s.find(func(other *column) bool { return other.name == name })
 			if named == nil {
 				named = s.addColumn(name, name, nil)
+				named.isLifted = true
 			}
 			s.rows[i].Cells = slices.Clone(row.Cells)
 			s.rows[i].Cells[c.index] = ""

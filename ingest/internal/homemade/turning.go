@@ -197,7 +197,7 @@ func (c *column) holdsChanges() bool {
 }
 
 func isComparison(heading string) bool {
-	return lexicon.AnyIsOneOf(syntax.WordsOf(lexicon.InEnglish(heading)), lexicon.UnmeasuredWords+"vs std stddev stdev sd cv count best worst penalty overhead gap ") ||
+	return lexicon.AnyIsOneOf(syntax.WordsOf(lexicon.InEnglish(heading)), lexicon.UnmeasuredWords+"vs std stddev stdev sd cv count best worst penalty overhead gap pvalue ") || lexicon.IsOneOf(heading, " t p z p-value ") ||
 		strings.Contains(heading, "%") && lexicon.Parse(heading).Statistic == "" ||
 		syntax.ContainsAny(strings.ToLower(heading), "speed-up", "improve", "note", "winner", "comment", "description")
 }

@@ -95,6 +95,7 @@ func Parse(name string) Meaning {
 	}
 	m.Derived = m.Derived || (len(m.Rest) > 0 || strings.Contains(name, " ")) && len(words) > 0 && words[0] == "predicted" // by itself, it is llama.cpp's word for decoded
 	m.Derived = m.Derived || m.Dimension() == schema.UnitMilliseconds && syntax.ContainsAny(name, " × ", " * ")            // a product
+	m.Derived = m.Derived || len(m.Rest) > 1 && strings.HasSuffix(name, "%)") && syntax.IsPlain(m.Rest[len(m.Rest)-1])     // a part of some whole
 	m.Derived = m.Derived || strings.HasPrefix(name, "--")                                                                 // an option is what was asked for
 	m.Rest = spelledAsIn(name, m.Rest)
 	if end := strings.IndexAny(name, "(,@"); end > 0 && len(m.Rest) > 0 {

@@ -251,6 +251,13 @@ func IsUnmeasured(name string) bool {
 	return len(marks) > 0 && (len(marks) == len(words) || !mayBeSetting && !IsSentence(name))
 }
 
+// NamesForecast knows headings such as "Expected impact" and "Performance targets", and not "Expected vs measured".
+func NamesForecast(heading string) bool {
+	words := syntax.WordsOf(InEnglish(heading))
+	return AnyIsOneOf(words, " expected projected projection projections estimated estimates theoretical predicted targets goals ") &&
+		!AnyIsOneOf(words, " vs versus and actual measured observed achieved against met output result results ")
+}
+
 // IsSentence tells prose from a name, whose words have digits, capitals and hyphens.
 func IsSentence(text string) bool {
 	const fewestWords = 5
