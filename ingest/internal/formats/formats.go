@@ -12,7 +12,7 @@ var All = sync.OnceValue(func() []*reading.Format {
 		&storedFormat, &slotsSweep, &summaryTable, &gpuScaling, &endpointRepeats, &runtimeCells,
 		&sglangJSON, &vllmJSON, &vllmThroughput, &vllmLatency, &vllmConsole, &sglangConsole, &guideLLM, &guideLLMCSV, &guideLLMConsole,
 		&monitorView, &aiperf, &aiperfCSV, &aiperfRequests, &llmPerfSummary, &llmPerfRequests,
-		&llamaBenchy, &llamaBenchyTable, &llamaBench, &llamaBenchTable, &llamaBatchedBench, &llamaServerReply,
+		&llamaBenchy, &llamaBenchyTable, &llamaBench, &llamaBenchTable, &llamaBatchedBench, &llamaSpeculative, &llamaServerReply,
 		&inferencePerf, &inferencePerfRequests, &inferenceMAX, &ollamaVerbose, &ollamaReply,
 		&evalScope, &evalScopeConsole, &trtllmBench, &trtllmConsole, &gptManagerBenchmark, &genAIBench, &mlPerf, &locust, &locustConsole,
 		&inferenceBenchmarker, &inferenceBenchmarkerTable, &oneBatch, &oneBatchConsole, &oneBatchServer, &oneBatchServerConsole,

@@ -8,6 +8,7 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
+	"github.com/tokgate/tokgate/internal/partition"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -111,8 +112,14 @@ func (f *file) gatherValuesAndPairs(besideTool bool) {
 		}
 	}
 	besideTable := besideTool || len(f.sheets) > 0
-	for _, s := range f.sheetsOfPairs(func(line int32) bool { return !worthReading[line] }) {
-		if s.measures() && s.isResult(besideTable) {
+	passages := f.sheetsOfPairs(func(line int32) bool { return !worthReading[line] })
+	namesOf := func(s *sheet) string { return s.namesOf((*column).measures) }
+	alike := partition.Sizes(passages, namesOf)
+	for _, s := range passages {
+		// A program, and no writer, states the same figure again and again.
+		const fewestAlike = 3
+		isLogged := !besideTable && alike[namesOf(s)] >= fewestAlike && s.hasSpeed() && !slices.ContainsFunc(s.columns, (*column).lacksUnit)
+		if s.measures() && (isLogged || s.isResult(besideTable)) {
 			f.sheets = append(f.sheets, s)
 			f.proseHasFirstToken = f.proseHasFirstToken || s.find((*column).namesFirstToken) != nil
 		}

@@ -129,7 +129,7 @@ func (s *sheet) nameByNeighbours() {
 		namesSide := formats.EngineName(engine) != "" && c.meaning.Dimension() == "" || formats.EngineName(c.own) != "" || c.isNamed("baseline", "base", "before", "after", "original", "reference", "stock", "ours")
 		// "8K ctx" continues "2K ctx", whose cells alone have the unit.
 		continuesSeries := withoutDigits(c.own) == withoutDigits(measures[0].own) && measures[0].ownMeaning.Dimension() == ""
-		if (namesSide || continuesSeries) && c.target.Kind == reading.ToNothing && !c.mapped && c.figures > 0 && c.withUnit == 0 {
+		if (namesSide && c.figures > 0 || continuesSeries) && c.target.Kind == reading.ToNothing && !c.mapped && c.withUnit == 0 {
 			c.meaning, c.unit = measures[0].meaning, measures[0].unit
 			c.meaning.Rest = []string{c.own}
 			c.become(measures[0].target, fmt.Sprintf("it stands beside %q", measures[0].name))

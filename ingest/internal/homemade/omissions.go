@@ -46,7 +46,7 @@ func (f *file) dropUnmeasured(s *sheet) {
 	if len(f.sheets) > 1 && (f.isInWarmUp(s.line) || (len(s.around) > 0 && isWarmUp(s.around[0]))) {
 		drop(warmUp, func(int) bool { return true })
 	}
-	if headings := f.Doc.HeadingsAt(s.line); len(f.sheets) > 1 && len(headings) > 0 && lexicon.NamesForecast(headings[0]) && s.find(func(c *column) bool { return c.mapped }) == nil {
+	if len(f.sheets) > 1 && f.isInForecast(s) && s.find(func(c *column) bool { return c.mapped }) == nil {
 		drop("a forecast or a target", func(int) bool { return true })
 	}
 	if slices.ContainsFunc(s.origins, (*origin).isUnmeasured) {
@@ -135,6 +135,11 @@ func (s *sheet) resurvey() {
 	}
 }
 
+func (f *file) isInForecast(s *sheet) bool {
+	headings, caption := f.Doc.HeadingsAt(s.line), f.Doc.Caption(s.line)
+	return len(headings) > 0 && lexicon.NamesForecast(headings[0]) || s.isReport() && !lexicon.IsSentence(caption) && lexicon.NamesForecast(caption)
+}
+
 func (f *file) isInWarmUp(line int32) bool {
 	headings := f.Doc.HeadingsAt(line)
 	return len(headings) > 0 && isWarmUp(headings[0])
@@ -202,5 +207,5 @@ func (f *file) noteLosses(s *sheet) {
 			f.LeaveOut(schema.OddValue, s.line, "left out %q, since %q is not certainly a date; write it like 2026-03-14", c.name, syntax.Abridge(c.sample, 40))
 		}
 	}
-	f.noteColumns(s, func(c *column) bool { return c.isLost() || s.isPrinted() && c.isUnnamed() && c.hasFineValues() })
+	f.noteColumns(s, func(c *column) bool { return c.isLost() || s.mayBeMain(c) })
 }

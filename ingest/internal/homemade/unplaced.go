@@ -1,6 +1,8 @@
 package homemade
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -47,10 +49,10 @@ func (f *file) noteUnreadSheets() {
 		case s.isSummedUp:
 			f.noteColumns(s, func(c *column) bool { return c.measures() && !kinds[c.kind()] })
 		case !slices.Contains(f.sheets, s):
-			isUnnamed := s.isPrinted() && len(f.sheets) > 0 && !s.isOfOtherFigures()
+			isOpen := len(f.sheets) > 0 && (!s.isPrinted() || !s.isOfOtherFigures())
 			f.noteColumns(s, func(c *column) bool {
 				isReadElsewhere := c.target.Name == reading.Duration && len(c.outer) > 0 && names[c.own]
-				return c.measures() || c.isLost() || isReadElsewhere || isUnnamed && c.isUnnamed() && c.figures > 1 && c.index > 0
+				return c.measures() || c.isLost() || isReadElsewhere || isOpen && s.mayBeMain(c) && (c.index > 0 || !s.isPrinted())
 			})
 		}
 	}
@@ -60,7 +62,7 @@ func (f *file) noteUnreadSheets() {
 func (s *sheet) isOfOtherFigures() bool { return len(s.around) > 0 && namesOtherFigures(s.around[0]) }
 
 func namesOtherFigures(heading string) bool {
-	return lexicon.AnyIsOneOf(syntax.WordsOf(heading), " memory vram ram power energy cost accuracy perplexity acceptance quality score scores ") && !syntax.NamesMetric(heading)
+	return lexicon.AnyIsOneOf(syntax.WordsOf(heading), lexicon.OtherFigureWords) && !syntax.NamesMetric(heading)
 }
 
 func (f *file) noteColumns(s *sheet, isLost func(*column) bool) {
@@ -79,11 +81,26 @@ func (f *file) noteColumns(s *sheet, isLost func(*column) bool) {
 
 const explainOffers = "convert --explain offers a mapping for them"
 
-// isUnnamed reports whether nothing in a column of numbers says what they are, so that they may be speeds.
-func (c *column) isUnnamed() bool {
+// mayBeMain is the widest net: it takes any numbers that were left out, unless something shows them to be no speed and no latency.
+func (s *sheet) mayBeMain(c *column) bool {
 	m := c.meaning
-	isOpen := c.target.Kind == reading.ToNothing && !c.mapped && !c.isSetting && c.isNumeric() && c.withUnit == 0 && m.Unit == "" && m.Exact == "" && !m.OfTokens
-	return isOpen && !m.Derived && !m.IsOfOtherWork() && !lexicon.NamesOutcome(c.own) && !lexicon.NamesSetting(c.own) && !reading.IsIncidental(c.own) && c.largest > 1
+	isOpen := c.target.Kind == reading.ToNothing && !c.mapped && !c.isSetting && !strings.HasPrefix(c.reason, "it repeats") && m.Exact == "" && !m.Derived && !m.IsOfOtherWork()
+	if !isOpen || !c.hasNumbers() || c.isDecorated() || c.isRound() || m.OfTokens && m.Dimension() == "" || lexicon.NamesOtherQuantity(c.name) || lexicon.NamesSetting(c.own) || reading.IsIncidental(c.own) {
+		return false
+	}
+	if unit := lexicon.Parse(cmp.Or(m.Unit, c.unit)).Dimension(); unit != "" {
+		return unit == syntax.PerSecond || unit == schema.UnitMilliseconds && m.Statistic != ""
+	}
+	// Counts are whole and shares small. A report's own columns are worth naming even so.
+	isMeasured := c.fractional && c.largest > 1 || c.lists != nil && strings.Contains(c.sample+c.someList(), ".") || c.figures == 0 && strings.ContainsAny(c.sample, "–-") && strings.Contains(c.sample, ".")
+	return isMeasured && (s.isPrinted() || !slices.ContainsFunc(s.around, lexicon.NamesOtherQuantity)) || s.isPrinted() && !s.measures() && c.largest > 1 && c.figures > 1
+}
+
+func (c *column) someList() string {
+	if len(c.lists) == 0 {
+		return ""
+	}
+	return c.lists[slices.Min(slices.Collect(maps.Keys(c.lists)))].Text
 }
 
 // isLost is wider than looksMeasured: it also takes lists, cells that hold more than a number, and names that are only partly understood.

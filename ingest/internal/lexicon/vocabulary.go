@@ -47,6 +47,11 @@ const (
 	settingWords    = " batch batched bs bsz chunk size len length seqlen ctx context depth threads thread layers ngl tp pp dp ep replicas workers instances nodes " +
 		"gpus hardware block blocks bits limit cap budget parallel np ub ubatch top slots seqs speculative spec gamma step scheduler mode " +
 		"enable disable use params parameters target requested utilization fraction "
+	// OtherFigureWords head figures that are no speeds and no latencies.
+	OtherFigureWords = " memory vram ram power energy cost accuracy perplexity acceptance quality score scores "
+	// otherQuantityWords are more of those, which are sure only in a field's name.
+	otherQuantityWords = " mem rss temp temperature util utilization usage used acc ppl loss hit accept accepted battery thermal clock clocks clk freq mhz bytes chars words " +
+		"size params weights version price bits bpw cpu percent gbs gbps tops tflops entropy logprob similarity f1 bleu rouge kl nll epoch lr utc kernel cuda gpu concurrency config "
 	switchWords = " enabled disabled thinking think reasoning stream streaming cache cached caching cold warm flash fa attn attention graph graphs eager " +
 		"mmap mlock offload quantized compile compiled fused mtp draft chunked eos greedy sample "
 	outcomeWords = " mem memory ram vram rss power energy temp util utilization usage used peak total sum score acc accuracy ppl perplexity loss hit hits cost " +
@@ -230,6 +235,11 @@ func NamesSetting(name string) bool {
 	words := syntax.WordsOf(name)
 	isCap := slices.Contains(words, "max") && AnyIsOneOf(words, " tokens requests steps ") || slices.Contains(words, "num") && slices.Contains(words, "steps")
 	return isCap || AnyIsOneOf(words, settingWords) || slices.Equal(words, []string{"load", "level"}) || (len(words) == 1 && IsOneOf(words[0], " temperature k window draft level "))
+}
+
+// NamesOtherQuantity reports whether a name is surely of something other than a speed or a latency.
+func NamesOtherQuantity(name string) bool {
+	return AnyIsOneOf(syntax.WordsOf(name), OtherFigureWords+otherQuantityWords) && !syntax.NamesMetric(name)
 }
 
 // NamesSwitch is for what only says yes or no.
