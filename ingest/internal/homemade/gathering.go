@@ -19,7 +19,7 @@ func (f *file) keep(s *sheet) {
 	}
 	if s.measures() || (s.doubtUnplaced() && (s.table != nil || len(s.rows) > 1 || !slices.ContainsFunc(f.shapes, func(other *shape) bool { return other.measures() }))) {
 		f.sheets = append(f.sheets, s)
-	} else if slices.ContainsFunc(s.columns, (*column).isNumeric) {
+	} else if slices.ContainsFunc(s.columns, func(c *column) bool { return c.isNumeric() || c.holdsRanges() }) {
 		f.unknown = append(f.unknown, s)
 	}
 }

@@ -175,6 +175,10 @@ func (s *sheet) nameBySurroundings() {
 		around = []string{schema.UnitTokensPerSecond} // which is what such tests measure
 	}
 	for i, text := range around {
+		// A long remark in brackets tells the conditions, and not what the figures are.
+		if head, _, found := strings.Cut(withoutNumbering(text), " ("); found && lexicon.NamesSeveral(text) {
+			text = head
+		}
 		outer := headingMeaning(text)
 		isUnderPrefill := i == 0 && outer.Phase == "prefill"
 		if isMatrix && !s.measures() && outer.Target().Name == "" && namesOtherFigures(text) {
@@ -244,7 +248,7 @@ func headingMeaning(heading string) lexicon.Meaning {
 // withoutNumbering takes "2.1 " off a heading.
 func withoutNumbering(heading string) string {
 	number, rest, found := strings.Cut(heading, " ")
-	if found && strings.ContainsAny(number, ".)") && strings.Trim(number, "0123456789.)") == "" {
+	if found && strings.ContainsAny(number, ".)") && strings.Trim(number, "0123456789.()") == "" {
 		return rest
 	}
 	return heading

@@ -137,7 +137,7 @@ func (s *sheet) resurvey() {
 
 func (f *file) isInForecast(s *sheet) bool {
 	headings, caption := f.Doc.HeadingsAt(s.line), f.Doc.Caption(s.line)
-	return len(headings) > 0 && lexicon.NamesForecast(headings[0]) || s.isReport() && !lexicon.IsSentence(caption) && lexicon.NamesForecast(caption)
+	return len(headings) > 0 && lexicon.NamesForecast(headings[0]) || !s.amidProse && !lexicon.IsSentence(caption) && lexicon.NamesForecast(caption)
 }
 
 func (f *file) isInWarmUp(line int32) bool {

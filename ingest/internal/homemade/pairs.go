@@ -155,7 +155,8 @@ func (f *file) sheetsOfPairs(skips func(line int32) bool) []*sheet {
 // namesPassage reports whether a line that others are indented under, such as "With the cache:", names a set-up and no figure.
 func (f *file) namesPassage(name string) bool {
 	const longest = 60
-	return f.isOnlyName(name) && len(name) <= longest && !f.meaningOf(name).IsOfOtherWork() && !lexicon.IsUnmeasured(name) && !lexicon.IsSentence(name) &&
+	head, _, _ := strings.Cut(name, " (")
+	return f.isOnlyName(head) && !syntax.NamesMetric(name) && len(name) <= longest && !f.meaningOf(name).IsOfOtherWork() && !lexicon.IsUnmeasured(name) && !lexicon.IsSentence(name) &&
 		!lexicon.AnyIsOneOf(syntax.WordsOf(name), lexicon.RemarkWords+lexicon.AdviceWords+"config configuration settings parameters args slo sla requirements criteria ")
 }
 

@@ -249,7 +249,7 @@ func (s *sheet) checkRate(c *column) {
 			best, bestMisfit = r, misfit
 		}
 	}
-	if best.family == schema.DecodeTPS && c.family() != schema.DecodeTPS && s.includesWait(c, evidence) {
+	if best.family == schema.DecodeTPS && c.family() != schema.DecodeTPS && s.includesWait(c, everyRow) {
 		best = role{family: schema.RequestTPS, formula: "a little below one over the time per token, as one request's rate with its wait is"}
 	}
 	loaded := slices.ContainsFunc(evidence, func(f facts) bool { return f.users > 1 || f.rps*f.latency > contradicted })

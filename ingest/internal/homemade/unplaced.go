@@ -92,8 +92,15 @@ func (s *sheet) mayBeMain(c *column) bool {
 		return unit == syntax.PerSecond || unit == schema.UnitMilliseconds && m.Statistic != ""
 	}
 	// Counts are whole and shares small. A report's own columns are worth naming even so.
-	isMeasured := c.fractional && c.largest > 1 || c.lists != nil && strings.Contains(c.sample+c.someList(), ".") || c.figures == 0 && strings.ContainsAny(c.sample, "–-") && strings.Contains(c.sample, ".")
+	isMeasured := c.fractional && c.largest > 1 || c.lists != nil && strings.Contains(c.sample+c.someList(), ".") || c.holdsRanges()
 	return isMeasured && (s.isPrinted() || !slices.ContainsFunc(s.around, lexicon.NamesOtherQuantity)) || s.isPrinted() && !s.measures() && c.largest > 1 && c.figures > 1
+}
+
+// holdsRanges knows cells such as "52.4–53.0".
+func (c *column) holdsRanges() bool {
+	digits, rest := syntax.CutNumber(c.sample)
+	upper, _ := syntax.CutNumber(strings.TrimLeft(rest, "–-~ "))
+	return digits != "" && upper != "" && !strings.Contains(strings.TrimLeft(rest, "–-~ "), "-")
 }
 
 func (c *column) someList() string {

@@ -263,6 +263,9 @@ func IsUnmeasured(name string) bool {
 
 // NamesForecast knows headings such as "Expected impact" and "Performance targets", and not "Expected vs measured".
 func NamesForecast(heading string) bool {
+	if _, remark, _ := strings.Cut(heading, " ("); IsOneOf(strings.ToLower(remark), " projected) estimated) expected) theoretical) ") {
+		return true
+	}
 	words := syntax.WordsOf(InEnglish(heading))
 	return AnyIsOneOf(words, " expected projected projection projections estimated estimates theoretical predicted targets goals ") &&
 		!AnyIsOneOf(words, " vs versus and actual measured observed achieved against met output result results ")
