@@ -73,7 +73,7 @@ func (c *column) holdsReplies() bool {
 
 func (c *column) isBareShare() bool {
 	m := c.meaning
-	return c.isNumeric() && c.fractional && m.Scope == "each" && m.IsPlain() && m.Dimension() == "" && m.Exact == "" && m.Phase == "" && !m.OfTokens && !m.OfRequests
+	return c.isNumeric() && (c.fractional || strings.Contains(c.sample, ".")) && m.Scope == "each" && m.IsPlain() && m.Dimension() == "" && m.Exact == "" && m.Phase == "" && !m.OfTokens && !m.OfRequests
 }
 
 // renameAsTools is for a table in the words of a tool that means something else by them.
