@@ -84,7 +84,7 @@ var formatCases = []struct {
 		metrics{"e2e_ms.mean": 500, "e2e_ms.max": 750, "ttft_ms.mean": 187.5, "error_rate": 1.0 / 3}},
 	{"vllm-console.log", "vllm-console", 1, 1, "model=acme/tiny-7b, concurrency=16",
 		metrics{"output_tps": 633.26, "total_tps": 3166.31, "error_rate": 0.01}},
-	{"sglang-console.md", "sglang-console", 2, 2, "engine=SGLang, api=oai, concurrency=unlimited, rate=4, block=2",
+	{"sglang-console.md", "sglang-console", 2, 2, "engine=SGLang, api=oai, section=After, concurrency=unlimited, rate=4",
 		metrics{"output_tps": 505.75, "tpot_ms.p50": absent, "error_rate": absent}},
 	{"sglang.jsonl", "sglang-json", 2, 2, "model=acme/tiny-7b, engine=SGLang, dataset=random, engine_version=0.5.1, concurrency=8",
 		metrics{"output_tps": 900, "e2e_ms.mean": 800.5, "ttft_ms.mean": absent}},

@@ -98,7 +98,7 @@ func TestFiguresThatAreNoRequests(t *testing.T) {
 		{"a prompt's token", "## Prefill\n| Model | tok/s | ms/token |\n|-|-|-|\n| a | 2.9 | 350 |\n", "model=a", metrics{"tpot_ms.mean": absent}},
 		{"a sum of latencies", `{"model": "a", "tps": 40, "totalLatencyMs": 28000, "numRequests": 20}`, "model=a, requests=20", metrics{"e2e_ms.mean": absent}},
 		{"a reply that was not streamed", "request_id,ttft_ms,latency_ms,tokens\na,542.3,542.4,94\nb,600.1,600.2,98\n", "", metrics{"ttft_ms.mean": absent, "decode_tps.mean": absent}},
-		{"an average below requests", "| Request | Latency (s) | Tokens |\n|-|-|-|\n| a | 2 | 90 |\n| b | 4 | 95 |\n| Average | 9 | 92 |\n", "", metrics{"e2e_ms.mean": 3000}},
+		{"an average below requests", "| Request | Latency (s) | Tokens |\n|-|-|-|\n| 1 | 2 | 90 |\n| 2 | 4 | 95 |\n| Average | 9 | 92 |\n", "", metrics{"e2e_ms.mean": 3000}},
 		{"a length like a percentile", "Model,prefill P64 tok/s,prefill P256 tok/s\na,16,20\n", "model=a, column=P64", metrics{"prefill_tps.mean": 16}},
 	})
 }

@@ -3,6 +3,7 @@ package formats
 import (
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/schema"
 )
 
 // vllmThroughput is the JSON of vllm bench throughput, whose tokens per second count the input too.
@@ -30,5 +31,8 @@ var vllmLatency = reading.Format{
 		return record.Has("avg_latency", "latencies") && record.Get("percentiles").Has("10", "50", "99")
 	},
 	Fields: reading.Fields{{"avg_latency", "e2e_ms.mean s"}, {"latencies", "e2e_ms s"}},
-	Read:   vllmThroughput.Read,
+	Read: func(r *reading.Reader, d *reading.Draft, record *syntax.Node) {
+		r.Put(d, reading.FigureTarget(schema.E2E+".p99", "s"), record.Get("percentiles", "99"), "")
+		vllmThroughput.Read(r, d, record)
+	},
 }

@@ -26,7 +26,11 @@ func (s *sheet) labelWhatTellsRowsApart() {
 	})
 	remarks := lists.Where(candidates, (*column).isRemark)
 	candidates = append(slices.DeleteFunc(candidates, (*column).isRemark), remarks...)
-	for _, c := range lists.Where(candidates, func(c *column) bool { return c.looksChosen() || s.isPrinted() && c.mayNameRows() }) {
+	// Where one column numbers the repeats, another that counts up is a setting.
+	areNumbered := slices.ContainsFunc(labels, (*column).isRound)
+	for _, c := range lists.Where(candidates, func(c *column) bool {
+		return c.looksChosen() || s.isPrinted() && c.mayNameRows() || areNumbered && c.countsRows() && c.recurs() && !c.identifiesRequests() && !lexicon.NamesOutcome(c.own) && !c.meaning.Derived
+	}) {
 		if len(c.distinct) == 1 && c.isCount() && c.filled == len(s.rows) && !s.amidProse {
 			c.isSetting, c.reason = true, "it is the same throughout, and only keeps apart the runs that differ in it"
 		}
@@ -71,7 +75,7 @@ func (c *column) couldBeSetting() bool {
 	switch {
 	case c.target.Kind != reading.ToNothing || c.mapped || lexicon.LabelOf(c.own).Kind == reading.ToLabel:
 		return false
-	case c.filled == 0 || len(c.distinct) >= mostDistinct || c.longest > reading.LongestLabel && !c.isRemark():
+	case c.filled == 0 || strings.HasPrefix(c.sample, "±") || len(c.distinct) >= mostDistinct || c.longest > reading.LongestLabel && !c.isRemark():
 		return false
 	case c.figures == 0:
 		return c.isSetting || c.isRemark() || c.namesSource() || c.couldBeLabel() && !c.isVerdict() && !c.hasNumbers()
@@ -101,7 +105,7 @@ func (c *column) isRemark() bool {
 // namesSource reports whether a column says where a row came from, or what the user called it.
 func (c *column) namesSource() bool {
 	words := strings.Fields(c.phrase)
-	return c.isNamed("id", "test id", "case id", "config id", "experiment id", "scenario id") ||
+	return c.isNamed("id", "task id", "prompt id", "test id", "case id", "config id", "experiment id", "scenario id") ||
 		lexicon.AnyIsOneOf(words, " name label ") || len(words) <= 2 && lexicon.AnyIsOneOf(words, " file filename path dir source log ")
 }
 

@@ -171,7 +171,9 @@ func (s *sheet) statedAround(row int, label string) float64 {
 }
 
 func (s *sheet) batch() *column {
-	return s.find(func(c *column) bool { return c.isNamed("batch", "batch size", "bs", "bsz") && c.isCount() })
+	return s.find(func(c *column) bool {
+		return c.isNamed("batch", "batch size", "bs", "bsz") && c.isCount() && c.largest <= 8*mostUsers
+	}) // beyond that, it counts tokens
 }
 
 func (s *sheet) find(is func(*column) bool) *column { return lists.Find(s.columns, is) }

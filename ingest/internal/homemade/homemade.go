@@ -7,7 +7,7 @@
 //   - naming: a column is named by its own words and by all that surrounds it, in any order (package lexicon)
 //   - roles, loads, apart: what is no figure is a label, a count, or left out; rows are points or single requests
 //   - arithmetic: a row's figures (facts.go) check each other, and settle what a name leaves open
-//     (units.go, rates.go, latencies.go, trends.go)
+//     (units.go, rates.go, whose.go, decoding.go, latencies.go, trends.go)
 //   - siblings: files with the same columns are read alike
 //   - rivals: columns that claim one metric are set-ups side by side, repeats, or a doubt
 //   - doubts, questions: what is still open is asked, in a mapping that needs only those answers
@@ -40,6 +40,7 @@ type file struct {
 	drafts             []sheetDraft
 	summed             [][2]int32 // the first and last lines of passages whose figures count in others
 	proseHasFirstToken bool
+	isOfDecoding       *bool // see speaksOnlyOfDecoding
 	// mentions holds the speeds that stand in no table and no pair.
 	mentions []*sheet
 	losses   []loss
@@ -141,6 +142,7 @@ func (f *file) settle(s *sheet) {
 	}
 	f.consultSiblings(s, layout)
 	f.applyStatedMedian(s)
+	f.applyStatedPhase(s)
 	f.dropPrefillTimes(s)
 	s.settleRivals()
 	if s.amidProse {

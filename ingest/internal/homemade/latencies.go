@@ -76,7 +76,10 @@ func (s *sheet) checkLatencies() {
 			return over(cmp.Or(s.figure(f.row, first).Value, 1000*f.ttft), s.figure(f.row, c).Value) > 1.1
 		}
 		isUnderOneToken := func(f facts) bool { return step(f) > 0 && 2*s.figure(f.row, c).Value < step(f) }
+		// A reply of one token takes no longer than its wait.
+		isWhole := (c.meaning.Phase == "total" || c.meaning.Phase == "e2e") && mostly(evidence, func(f facts) bool { return f.ttft > 0 && s.value(f.row, c) >= 990*f.ttft })
 		switch {
+		case isWhole && !isInSeconds:
 		case !isInSeconds && (c.withUnit > 0 || c.meaning.Unit != "") && 2*lists.Count(evidence, isUnderOneToken) > len(evidence) && s.isPrinted():
 			c.meaning, c.distinct, c.isSetting = lexicon.Meaning{}, map[string]int{}, true
 			c.leaveOut("it is shorter than one token, and so no reply's")
@@ -181,12 +184,12 @@ func (s *sheet) findLatency(c *column) {
 
 // dropLateFirstToken leaves out a TTFT far above its own row's latency.
 func (f *file) dropLateFirstToken(d *reading.Draft, p *part, line int32) {
-	const absurd = 10
+	const farAbove = 10
 	if p.wait == nil || p.whole == nil || p.wait.mapped || !p.wait.meaning.IsTypical() || p.whole.meaning.Statistic == "min" {
 		return
 	}
 	whole := d.Find(p.whole.target.Name)
-	if whole != nil && whole.Value > 0 && d.Value(p.wait.target.Name) > absurd*(whole.Value+whole.Resolution) {
+	if whole != nil && whole.Value > 0 && d.Value(p.wait.target.Name) > farAbove*(whole.Value+whole.Resolution) {
 		f.LeaveOut(schema.OddValue, line, "left out %q, since a first token cannot come after the whole %q", p.wait.name, p.whole.name)
 		d.Drop(schema.TTFT)
 	}

@@ -92,5 +92,5 @@ func (s *sheet) risesAlong(count *column) bool {
 func (s *sheet) isOffered(c *column) bool {
 	rivalled := slices.ContainsFunc(s.columns, func(other *column) bool { return other != c && other.target.Name == schema.RequestRPS })
 	others := slices.ContainsFunc(s.columns, func(other *column) bool { return other != c && other.measures() })
-	return rivalled || (others && s.of(schema.Concurrency, schema.Rate) == nil && (c.isSwept() || (c.isNamed("qps") && len(c.distinct) == 1)))
+	return rivalled || (others && s.of(schema.Concurrency, schema.Rate) == nil && (c.isSwept() || (c.isNamed("qps") && len(c.distinct) == 1 && !c.hasFineValues())))
 }

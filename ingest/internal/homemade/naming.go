@@ -38,8 +38,8 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	}
 	switch ctx := s.find(func(c *column) bool { return c.isNamed("ctx") && !c.mapped }); {
 	case ctx == nil:
-	case len(ctx.distinct) == 1 && len(s.rows) > 1:
-		ctx.becomeLabel("ctx", "it never changes, so it may be the server's window")
+	case len(ctx.distinct) == 1 && len(s.rows) > 1, len(ctx.distinct) < 3 && s.table == nil && s.of(schema.TTFT, schema.PrefillTPS) == nil:
+		ctx.becomeLabel("ctx", "it is not swept, so it may be the server's window")
 	case s.find(func(c *column) bool { return c.meaning.Test != "" || c.namesTests() }) != nil:
 		ctx.becomeLabel("ctx", "the tests state their own lengths")
 	}
@@ -53,6 +53,7 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	s.nameByNeighbours()
 	s.markBareNeighbours()
 	s.dropAveragedColumns()
+	s.dropRatios()
 	s.findVariants()
 }
 
@@ -99,7 +100,8 @@ func (c *column) nameByItself() {
 		c.target = reading.Target{}
 		return
 	}
-	isFigure = isFigure || c.target.Name == schema.Model && strings.HasPrefix(c.sample, "[") // nor does a list name a model
+	isFigure = isFigure || c.target.Name == schema.Model && strings.HasPrefix(c.sample, "[")  // nor does a list name a model
+	isFigure = isFigure || c.target.Kind == reading.ToLabel && c.isFlag() && len(c.outer) > 0 // nor a "true" an engine
 	if c.target.Name == schema.InputTokens && c.filled > 0 && !strings.ContainsAny(c.sample, "0123456789") {
 		c.becomeOwnLabel("it holds words, and no lengths")
 	}
@@ -158,6 +160,7 @@ func (c *column) takesSurroundings() bool {
 	rest := strings.Join(c.meaning.Rest, " ")
 	isMeasured := c.fractional && c.largest > 2 && len(c.outer) > 0 && syntax.NamesMetric(c.outer[0]) && !lexicon.NamesOutcome(rest)
 	isName := strings.Count(c.own, "-") > 1 && !strings.HasPrefix(c.own, "-") && !strings.Contains(c.own, " ") && c.fractional // as a machine's is
+	isMeasured = isMeasured || len(c.outer) == 0 && c.largest > 2 && c.hasFineValues() && !lexicon.NamesOutcome(rest) && !reading.IsIncidental(rest) && !lexicon.NamesOtherQuantity(rest)
 	return rest == "" || isMeasured || isName || loadIn(c.own) != "" || (!lexicon.NamesSetting(rest) && !lexicon.NamesOutcome(rest) && !reading.IsIncidental(rest))
 }
 

@@ -183,3 +183,19 @@ func (s *sheet) isQuotient(c *column) bool {
 	}
 	return found && c.meaning.Unit == "" && c.meaning.Scope == "" && isColumn(above) && isColumn(below)
 }
+
+// dropRatios leaves out a column that only a heading has named, and that is one of its neighbours over another.
+func (s *sheet) dropRatios() {
+	const mostColumns = 12
+	alike := lists.Where(s.columns, func(c *column) bool { return c.measures() && !c.mapped && c.ownMeaning.Dimension() == "" })
+	for i := 2; i < len(alike) && len(alike) <= mostColumns && len(s.rows) > 1 && s.isPrinted(); i++ {
+		for _, above := range alike[:i] {
+			for _, below := range alike[:i] {
+				ratio := func(f facts) float64 { return over(s.number(f.row, above), s.number(f.row, below)) }
+				if alike[i].withUnit == 0 && above != below && fits(s.misfit(alike[i], s.evidence(alike[i]), ratio), 1.01) {
+					alike[i].leaveOut(fmt.Sprintf("it repeats %q over %q", above.name, below.name))
+				}
+			}
+		}
+	}
+}

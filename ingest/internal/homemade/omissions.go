@@ -115,6 +115,9 @@ func isComparisonRow(row syntax.Row, measures []*column) bool {
 // isAside reports whether a row names some other outcome and lacks the unit, where only the units in the cells say what a table holds.
 func (s *sheet) isAside(row syntax.Row, measures []*column) bool {
 	name := s.columns[0].cell(row)
+	if s.columns[0].isNumeric() && !syntax.IsFigure(name) && lexicon.NamesOutcome(name) {
+		return !slices.ContainsFunc(measures, func(c *column) bool { return c.ownMeaning.Dimension() != "" }) // it stands among the loads of a matrix
+	}
 	return len(measures) > 0 && s.columns[0].figures == 0 && lexicon.NamesOutcome(name) && !slices.ContainsFunc(measures, func(c *column) bool {
 		return c.withUnit == 0 || c.ownMeaning.Dimension() != "" || syntax.NamesMetric(c.cell(row)) || reading.IsFailure(c.cell(row)) ||
 			unitAmong([]string{c.cell(row)}, s.mark) == c.unit
@@ -207,5 +210,5 @@ func (f *file) noteLosses(s *sheet) {
 			f.LeaveOut(schema.OddValue, s.line, "left out %q, since %q is not certainly a date; write it like 2026-03-14", c.name, syntax.Abridge(c.sample, 40))
 		}
 	}
-	f.noteColumns(s, func(c *column) bool { return c.isLost() || s.mayBeMain(c) })
+	f.noteColumns(s, func(c *column) bool { return c.isLost() || s.mayBeMain(c) || s.mayBeLatency(c) })
 }

@@ -103,6 +103,7 @@ func (f *file) readSheet(s *sheet) {
 	}
 	f.noteLosses(s)
 	base := f.begin(s)
+	s.dropContradicted(base.Labels)
 	if s.table != nil {
 		f.Mark = f.MarkOfColumns(&syntax.Table{Header: make([]string, len(s.columns)), Rows: s.paddedRows(), Separator: s.table.Separator},
 			func(index int) bool {
@@ -221,7 +222,14 @@ func (s *sheet) hasNotFailed(d *reading.Draft, row syntax.Row) bool {
 	speaksOfFailure := func(cell string) bool {
 		return syntax.ContainsAny(strings.ToLower(cell), "fail", "err", "oom", "crash", "memory", "timeout", "timed out", "kill", "died", "dnf", "hang", "hung", "❌", "✗")
 	}
-	return !d.HasMeasures() && !slices.ContainsFunc(row.Cells, speaksOfFailure) && (s.isPrinted() || slices.ContainsFunc(row.Cells, saysUnmeasured))
+	return !d.HasMeasures() && !slices.ContainsFunc(row.Cells, speaksOfFailure) && (s.isPrinted() || s.holdsOtherFigure(row) || slices.ContainsFunc(row.Cells, saysUnmeasured))
+}
+
+// holdsOtherFigure is for a table that had one figure of any kind on each row.
+func (s *sheet) holdsOtherFigure(row syntax.Row) bool {
+	return s.columns[0].isVariant && s.find(func(c *column) bool {
+		return c.target.Kind == reading.ToNothing && c.meaning.Dimension() != "" && syntax.IsFigure(c.cell(row))
+	}) != nil
 }
 
 // dropGaps leaves out such rows, since no run has failed. One that is a repeat of other rows stays, so that a gate misses it.
@@ -319,6 +327,7 @@ func (f *file) finishRepeat(d *reading.Draft, p *part) *reading.Draft {
 	if test = cmp.Or(p.test, test); test != "" && d.Has(schema.OutputTPS) && formats.LabelLlamaTest(d, test) {
 		delete(d.Labels, "test")
 		d.SetLabel("test", settings)
+		formats.LabelLlamaTest(d, test+depthIn(d.Labels["column"]))
 		formats.NameLlamaTest(d, test, schema.OutputTPS)
 	}
 	// A test that generates nothing has only a prefill to time, and one without a prompt only a decoding.
@@ -331,6 +340,14 @@ func (f *file) finishRepeat(d *reading.Draft, p *part) *reading.Draft {
 	dropUntaken(d, p)
 	d.ExpectFigures()
 	return d
+}
+
+// depthIn writes a column's name such as "d=4096" as a part of a test's, and is "" for any other.
+func depthIn(name string) string {
+	if depth := strings.TrimLeft(name, "@d= "); strings.Contains(name, "d") && syntax.IsShortNumber(strings.TrimRight(depth, "kK")) {
+		return " @ d" + depth
+	}
+	return ""
 }
 
 // dropUntaken leaves out a request's time or rate of 0 beside tokens that did come: that is how scripts write one that they did not take.

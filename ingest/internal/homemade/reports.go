@@ -32,6 +32,10 @@ func (s *sheet) labelRowNames() {
 		if c.measures() {
 			return
 		}
+		if c.target.Name == reading.OutputLength && c.isNamed("output tokens") && s.of(schema.InputTokens) != nil && s.variesWithin(c, known) {
+			c.becomeLabel(schema.OutputTokens, "it names the rows")
+			known = append(known, c)
+		}
 		if c.target.Kind != reading.ToNothing || c.mapped || slices.Contains(known, c) || !s.variesWithin(c, known) {
 			continue
 		}

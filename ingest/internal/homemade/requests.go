@@ -1,13 +1,13 @@
 package homemade
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/filename"
 	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -64,6 +64,8 @@ func (s *sheet) holdsRequests() bool {
 	for _, c := range s.columns {
 		name := c.target.Name
 		switch {
+		case c.identifiesRequests() && c.figures == 0 && s.isReport() && !isCounter(c.sample) && !c.holdsReplies():
+			labels = append(labels, c)
 		case c.identifiesRequests():
 			marked = true
 		case c.target.Kind == reading.ToLabel || c.isRound() || c.namesRows():
@@ -141,7 +143,7 @@ func (s *sheet) settleInRequests(c *column) {
 	switch name := c.target.Name; {
 	case c.isNamed("error", "ok", "success") && s.gradesAnswers() && s.areAllServed():
 		c.leaveOut("every request was served, so it is about the answers")
-	case c.isNamed("error", "errors", "error code", "error msg", "error message", "failed", "timed out", "cancelled", "canceled", "aborted") || strings.HasSuffix(c.phrase, " error") && c.figures == 0:
+	case c.isNamed("error", "errors", "error code", "error msg", "error message", "failed", "timed out", "oom", "cancelled", "canceled", "aborted") || strings.HasSuffix(c.phrase, " error") && c.figures == 0:
 		c.become(reading.Target{Kind: reading.ToOutcome, Name: "error"}, byName)
 	case c.isNamed("success", "ok", "succeeded", "successful", "status", "status code", "http status"):
 		c.become(reading.Target{Kind: reading.ToOutcome, Name: "success"}, byName)
@@ -174,6 +176,8 @@ func (s *sheet) settleInRequests(c *column) {
 		c.becomeFigure(c.meaning.Exact, byName)
 	case lexicon.NamesSetting(c.own) && !c.meaning.Derived && c.isCount() && c.isLadder() && s.of(reading.InputLength, schema.InputTokens) == nil:
 		c.becomeOwnLabel("it is named like a setting, and goes up in wide steps")
+	case few && c.namesSource() && c.figures == 0 && c.isNamedAxis():
+		c.becomeOwnLabel("each of its names comes up equally often")
 	case few && (c.namesRows() || c.namesCases() && len(c.distinct) < 6 || c.couldBeLabel() && c.isRequestsSetting(asked)):
 		c.becomeOwnLabel("many requests share each of its values")
 	default:
@@ -217,8 +221,13 @@ func (c *column) isRequestsSetting(asked bool) bool {
 	return (c.figures == 0 && !c.isDecorated() && !lexicon.NamesOutcome(c.own)) || (asked && (lexicon.NamesSetting(c.own) || c.isAxis()))
 }
 
+// isNamedAxis reports whether a column of ids has a few names, such as "code_1", that were each tried equally often.
+func (c *column) isNamedAxis() bool {
+	const mostNames = 30
+	return strings.HasSuffix(c.phrase, "id") && c.timesEach() > 1 && len(c.distinct) > 1 && len(c.distinct) <= mostNames && !filename.IsIdentifier(c.sample) && !isCounter(c.sample)
+}
+
 // isAxis reports whether a column's whole numbers each come up equally often and do not merely count, as along one axis of a grid.
 func (c *column) isAxis() bool {
-	times := lists.Distinct(slices.Collect(maps.Values(c.distinct)))
-	return c.isCount() && len(c.distinct) > 1 && len(times) == 1 && times[0] > 1 && c.largest > float64(len(c.distinct)) && !lexicon.NamesOutcome(c.own) && c.meaning.Dimension() == ""
+	return c.isCount() && len(c.distinct) > 1 && c.timesEach() > 1 && c.largest > float64(len(c.distinct)) && !lexicon.NamesOutcome(c.own) && c.meaning.Dimension() == ""
 }

@@ -52,7 +52,7 @@ func (f *file) dropRestatedSheets() {
 		const unlikely, unlikelyForRow = 0.002, 0.00001
 		isWhole := chanceOfRestating(own[s], all, isSource) < unlikely
 		isFuller := func(other *sheet) bool {
-			return len(other.rows) > 0 && !other.amidProse && len(own[other]) > len(own[s])
+			return len(other.rows) > 0 && !other.amidProse && len(own[other]) > len(own[s]) && (s.table != nil || len(other.rows) >= len(s.rows))
 		}
 		before := len(s.rows)
 		s.dropRows(func(place int) bool {

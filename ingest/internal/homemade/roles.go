@@ -78,7 +78,7 @@ func (s *sheet) settleCount(c *column) {
 		c.become(reading.Target{Kind: reading.ToOutcome, Name: "status"}, "it says that a run failed")
 	case c.isNamed("ok", "success") && c.isFlag() && c.distinct["False"]+c.distinct["false"] > 0:
 		c.become(reading.Target{Kind: reading.ToOutcome, Name: "status"}, "it says that a run failed")
-	case c.isNamed("error", "failed") && c.isFlag():
+	case c.isNamed("error", "failed", "timed out", "timeout", "oom", "crashed") && c.isFlag():
 		c.become(reading.Target{Kind: reading.ToOutcome, Name: "error"}, byName)
 	case c.isNamed("ok", "success") && c.isCount() && c.largest > 1:
 		c.becomeFigure(reading.Succeeded, byName)
@@ -129,7 +129,7 @@ func (s *sheet) settleUnknown(c *column) {
 	case strings.HasPrefix(c.reason, unplaced) && c.meaning.Unit != "":
 	case s.amidProse && c.isCount() && c.isSwept() && lexicon.NamesSetting(c.own):
 		c.becomeOwnLabel("it is named like a setting, and is swept")
-	case s.amidProse, len(c.outer) > 0 && c.meaning.Derived && c.figures == 0 && syntax.NamesMetric(c.outer[0]):
+	case s.amidProse, strings.HasPrefix(c.sample, "±"), s.isPrinted() && s.columns[0].isVariant && c.isTurned && !lexicon.NamesSetting(c.own), len(c.outer) > 0 && c.meaning.Derived && c.figures == 0 && syntax.NamesMetric(c.outer[0]):
 		c.leaveOut("")
 	case (c.isNamed("") || len(s.around) > 0 && c.own == s.around[0]) && c.figures == 0 && c.longest <= reading.LongestLabel:
 		c.becomeLabel("row", "it names the rows")

@@ -119,7 +119,13 @@ func (f *file) addTitles(sheets []*sheet, paths map[*sheet][]string) {
 			}
 		}
 	}
-	for _, alike := range partition.By(sheets, func(s *sheet) string { return strings.Join(paths[s], "\n") + s.signature() }) {
+	isLike := func(s *sheet) string {
+		if s.isReport() {
+			return strings.Join(slices.Concat(paths[s], s.table.Header, lists.Map(s.columns, (*column).family)), "\n")
+		}
+		return strings.Join(paths[s], "\n") + s.signature()
+	}
+	for _, alike := range partition.By(sheets, isLike) {
 		captions := lists.Map(alike, f.steadyCaption)
 		if !slices.Contains(captions, "") && len(lists.Distinct(lists.Map(captions, filename.WithoutCounters))) > 1 {
 			for i, s := range alike {
@@ -184,7 +190,7 @@ func openingOf(text string) string {
 // isOfMetrics reports whether a heading only says which figures follow, and so tells no set-up from another.
 func isOfMetrics(heading string) bool {
 	m := lexicon.Parse(strings.TrimLeft(heading, "0123456789.) "))
-	return m.Test == "" && m.Scope == "" && !slices.ContainsFunc(m.Rest, func(word string) bool {
+	return m.Test == "" && m.Scope == "" && (!strings.Contains(heading, "=") || strings.Contains(heading, "(")) && !slices.ContainsFunc(m.Rest, func(word string) bool {
 		return !lexicon.IsOneOf(strings.ToLower(word), " and analysis distribution breakdown details overview comparison excl 1st ") && strings.ContainsFunc(word, isLetter)
 	}) && (m.Dimension() != "" || m.Exact != "" || lexicon.IsOneOf(m.Phase, " prefill decode ") || m.PerToken)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -72,6 +73,8 @@ type column struct {
 	variant string
 	// isVariant marks a column that holds such names.
 	isVariant bool
+	// isTurned marks one that was a row.
+	isTurned bool
 	// isLifted marks one that has taken the cells of another that had words in them.
 	isLifted bool
 	// measured marks a length that is a label, though it was not chosen.
@@ -145,6 +148,9 @@ func (s *sheet) survey() {
 		s.mark = syntax.MarkComma
 	}
 	for _, c := range s.columns {
+		if c.lists != nil { // these words only say that it is a list
+			c.ownMeaning.Rest = slices.DeleteFunc(c.ownMeaning.Rest, func(word string) bool { return lexicon.IsOneOf(word, " runs all list trials ") })
+		}
 		c.meaning = c.ownMeaning
 		if !reading.IsMeasure(c.meaning.Target().Name) || c.meaning.IsRequestRate() {
 			c.distinct = map[string]int{}
@@ -287,7 +293,18 @@ func (c *column) steps() (steps int, jitters bool) {
 			jitters = true
 		}
 	}
-	return steps, jitters
+	const fewestEven, widestTally = 5, 8
+	isGrid := len(values) >= fewestEven && values[1]-values[0] > widestTally && c.isEvenlySpaced() && c.timesEach() > 0
+	return steps, jitters && !isGrid
+}
+
+// timesEach is how often each of a column's values comes up, or 0 if some come up more often than others.
+func (c *column) timesEach() int {
+	times := lists.Distinct(slices.Collect(maps.Values(c.distinct)))
+	if len(times) != 1 {
+		return 0
+	}
+	return times[0]
 }
 
 // recurs reports whether a column has several values and each comes up again, as the settings of a grid do.

@@ -104,3 +104,18 @@ func (f *file) statedAt(line int32) map[string]statement {
 	}
 	return stated
 }
+
+// dropContradicted takes from a report's table what the text states of the set-up, if the table's own names show it to compare others.
+func (s *sheet) dropContradicted(stated schema.Labels) {
+	if !s.isPrinted() || len(stated) == 0 {
+		return
+	}
+	names := []string{s.section}
+	for _, c := range s.columns {
+		names = append(names, c.variant)
+		if c.target.Kind == reading.ToLabel && !strings.Contains(c.phrase, "kv") && !strings.Contains(c.phrase, "draft") {
+			names = slices.AppendSeq(names, maps.Keys(c.distinct))
+		}
+	}
+	maps.DeleteFunc(stated, func(label, value string) bool { return lexicon.NamesAnother(label, value, names) })
+}

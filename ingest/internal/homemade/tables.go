@@ -8,7 +8,6 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
-	"github.com/tokgate/tokgate/schema"
 )
 
 func (f *file) sheetOfTable(t *syntax.Table) *sheet {
@@ -140,7 +139,7 @@ func (s *sheet) splitPairedCells() {
 		names := namesOfParts(c.own)
 		if counted := c.ownMeaning.Exact; counted == reading.Succeeded || counted == reading.Failed || c.isNamed("success", "ok") {
 			names = []string{c.own, "requests"}
-		} else if c.isNamed("success rate") {
+		} else if c.isNamed("success rate", "requests") {
 			names = []string{"succeeded", "requests"}
 		}
 		if len(names) == 1 || (len(s.columns)+len(names))*len(s.rows) > syntax.MaxValues ||
@@ -165,7 +164,7 @@ func (s *sheet) splitPairedCells() {
 	}
 }
 
-// liftWords moves a cell such as "85.3 tok/s median" into a column whose name has its words.
+// liftWords moves a cell such as "85.3 tok/s median" into a column whose name has its words, and copies the tail of "80.5 (p95: 84.5)".
 func (s *sheet) liftWords() {
 	if s.table.IsDelimited() {
 		return
@@ -177,6 +176,11 @@ func (s *sheet) liftWords() {
 			if before, remark, _ := strings.Cut(c.cell(row), " ("); figure == "" && syntax.IsFigure(before) && qualifies(strings.TrimSuffix(remark, ")")) {
 				figure, words = before, strings.TrimSuffix(strings.TrimSuffix(remark, ")"), " only")
 			}
+			isAdded := false
+			if _, remark, _ := strings.Cut(c.cell(row), " ("); figure == "" && syntax.IsFigure(c.cell(row)) {
+				figure, words = statisticIn(strings.TrimSuffix(remark, ")"))
+				isAdded = true
+			}
 			if figure == "" || !lexicon.Parse(words).IsPlain() || len(s.columns) > syntax.LongestName {
 				continue
 			}
@@ -187,10 +191,21 @@ func (s *sheet) liftWords() {
 				named.isLifted = true
 			}
 			s.rows[i].Cells = slices.Clone(row.Cells)
-			s.rows[i].Cells[c.index] = ""
+			if !isAdded {
+				s.rows[i].Cells[c.index] = ""
+			}
 			setCell(&s.rows[i], named.index, figure)
 		}
 	}
+}
+
+// statisticIn reads a remark such as "p95: 84.5".
+func statisticIn(remark string) (figure, statistic string) {
+	parts := strings.FieldsFunc(remark, func(r rune) bool { return r == ':' || r == '=' || r == ' ' })
+	if len(parts) != 2 || !strings.HasPrefix(syntax.StatisticOf(strings.ToLower(parts[0])), "p") || !syntax.IsFigure(parts[1]) {
+		return "", ""
+	}
+	return parts[1], parts[0]
 }
 
 // namesAroundArrow makes "TTFT old (ms)" and "TTFT new (ms)" of the words of "TTFT old -> new (ms)".
@@ -246,30 +261,6 @@ func (s *sheet) fillDown() {
 			if statesLabel && s.isPrinted() && label.index < len(cells) && cells[label.index] == "" {
 				cells[label.index] = label.cell(s.rows[i-1])
 			}
-		}
-	}
-}
-
-// applyStatedMedian follows a caption or a footnote such as "All values are medians".
-func (f *file) applyStatedMedian(s *sheet) {
-	if s.table == nil || s.amidProse || s.areRequests || s.table.IsDelimited() {
-		return
-	}
-	says := func(text string) bool {
-		words := syntax.WordsOf(text)
-		return lexicon.AnyIsOneOf(words[:min(len(words), 3)], " values figures numbers results ") && lexicon.AnyIsOneOf(words, " median medians ") && !lexicon.AnyIsOneOf(words, " mean average ")
-	}
-	below := f.Doc.Lines[min(int(s.table.LastLine()), len(f.Doc.Lines)):]
-	if !says(f.Doc.Caption(s.line)) && !slices.ContainsFunc(below[:min(len(below), 2)], says) {
-		return
-	}
-	// The median of several runs' means is still a mean.
-	if syntax.ContainsAny(strings.ToLower(f.Doc.Caption(s.line)+strings.Join(below[:min(len(below), 2)], " ")), "runs", "trials", "repe") {
-		return
-	}
-	for _, c := range s.columns {
-		if metric, _ := schema.Lookup(c.target.Name); c.measures() && !c.mapped && metric.Distribution && c.family() == c.target.Name {
-			c.becomeFigure(c.target.Name+".p50", c.reason+"; the text says that it is a median")
 		}
 	}
 }

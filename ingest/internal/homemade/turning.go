@@ -23,6 +23,9 @@ func (s *sheet) columnOfNames(mapping *reading.Mapping) *column {
 		if len(c.distinct) > mostNames || c.mapped || strings.HasSuffix(c.phrase, " id") || (c.target.Kind == reading.ToLabel && !schema.IsLoad(c.target.Name)) {
 			continue
 		}
+		if first := s.find((*column).measures); first != nil && first.index < c.index && s.isPrinted() {
+			continue // names come before their figures
+		}
 		metrics, parts := 0, 0
 		phases := map[string]bool{}
 		saysSo := c.isNamed("metric", "metrics", "metric name", "measurement", "measure") || strings.HasPrefix(c.own, "Metric (")
@@ -102,6 +105,7 @@ func (f *file) turn(s *sheet, names *column) *sheet {
 			whole := strings.Join(append(slices.Clip(subheading), own), ".")
 			if columns[whole] == nil {
 				columns[whole] = turned.addColumn(whole, own, subheading)
+				columns[whole].isTurned = true
 			}
 			key, c := s.keyOf(i, keys)+"\x00"+value.variant, columns[whole]
 			place, known := places[key]

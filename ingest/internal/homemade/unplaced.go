@@ -85,7 +85,7 @@ const explainOffers = "convert --explain offers a mapping for them"
 func (s *sheet) mayBeMain(c *column) bool {
 	m := c.meaning
 	isOpen := c.target.Kind == reading.ToNothing && !c.mapped && !c.isSetting && !strings.HasPrefix(c.reason, "it repeats") && m.Exact == "" && !m.Derived && !m.IsOfOtherWork()
-	if !isOpen || !c.hasNumbers() || c.isDecorated() || c.isRound() || m.OfTokens && m.Dimension() == "" || lexicon.NamesOtherQuantity(c.name) || lexicon.NamesSetting(c.own) || reading.IsIncidental(c.own) {
+	if !isOpen || !c.hasNumbers() || c.isDecorated() || c.isRound() || m.OfTokens && m.Dimension() == "" || lexicon.NamesOtherQuantity(c.name) || lexicon.NamesSetting(c.own) && !c.hasFineValues() || reading.IsIncidental(c.own) {
 		return false
 	}
 	if unit := lexicon.Parse(cmp.Or(m.Unit, c.unit)).Dimension(); unit != "" {
@@ -94,6 +94,12 @@ func (s *sheet) mayBeMain(c *column) bool {
 	// Counts are whole and shares small. A report's own columns are worth naming even so.
 	isMeasured := c.fractional && c.largest > 1 || c.lists != nil && strings.Contains(c.sample+c.someList(), ".") || c.holdsRanges()
 	return isMeasured && (s.isPrinted() || !slices.ContainsFunc(s.around, lexicon.NamesOtherQuantity)) || s.isPrinted() && !s.measures() && c.largest > 1 && c.figures > 1
+}
+
+// mayBeLatency reports whether a time that is kept as the run's duration may as well be one reply's, since nothing counts several.
+func (s *sheet) mayBeLatency(c *column) bool {
+	isTime := !c.mapped && c.figures > 0 && !s.areRequests && !s.hasOwnRequests && c == s.of(reading.Duration, reading.DecodeTime)
+	return isTime && s.batch() == nil && s.of(schema.E2E, schema.TPOT, schema.Concurrency, schema.RequestRPS, reading.Requests, reading.Succeeded, reading.TotalOutput, reading.Executions) == nil
 }
 
 // holdsRanges knows cells such as "52.4–53.0".
@@ -137,7 +143,7 @@ func (c *column) isUnplacedSpeed() bool {
 	m, words := c.meaning, strings.Fields(c.phrase)
 	isBare := !m.Derived && !m.IsOfOtherWork() && len(m.Rest) <= 1 && m.Unit == "" && m.Exact == "" && !m.OfTokens && c.fractional
 	return (isBare && (slices.Contains(words, "speed") || m.Scope != "" || lexicon.IsOneOf(m.Phase, " prefill decode generation "))) ||
-		(m.Dimension() == syntax.PerSecond && !m.IsOfOtherWork() && lexicon.AnyIsOneOf(words, " best peak gpu ")) ||
+		(m.Dimension() == syntax.PerSecond && !m.IsOfOtherWork() && lexicon.AnyIsOneOf(words, " best peak gpu est estimated ")) ||
 		lexicon.AnyIsOneOf(words, " tpm tgs ") || syntax.ContainsAny(c.phrase, "ns / op", "tokens / min", "tokens per min", "tok / min")
 }
 
@@ -156,6 +162,9 @@ func (f *file) noteUnplacedInText() {
 		}
 		if below := f.numbersBelow(line); below > 0 && !inSheet[below] && !f.HasClaimed(below) && f.Found() {
 			f.LeaveOut(schema.OddValue, below, "left out the figures of a row that does not fit the header above it")
+		}
+		if listed := f.listedBelow(line, inSheet); listed > 0 && f.Found() {
+			f.LeaveOut(schema.OddValue, listed, "left out the figures of a list that is no table and has no \"name: value\" pairs")
 		}
 		for written, figure := range syntax.SpeedsAndLatencies(text) {
 			if isAmong(figure, placed) {
@@ -186,6 +195,20 @@ func (f *file) numbersBelow(line int32) int32 {
 		return 0
 	}
 	return line + int32(i) + 1
+}
+
+// listedBelow returns the line of a fraction that no sheet has, right below a title such as "By task (tok/s):", or 0.
+func (f *file) listedBelow(line int32, inSheet map[int32]bool) int32 {
+	title := strings.TrimSpace(f.Doc.Lines[line-1])
+	if !strings.HasSuffix(title, ":") || syntax.HasSpeed(title) || lexicon.IsSentence(title) || int(line) == len(f.Doc.Lines) || inSheet[line+1] || f.HasClaimed(line+1) {
+		return 0
+	}
+	isFraction := func(word string) bool { return syntax.IsPlain(word) && strings.Contains(strings.Trim(word, "."), ".") }
+	isPair := func(s *sheet) bool { return s.amidProse && s.table.Line <= line+1 && line+1 <= s.line }
+	if below := f.Doc.Lines[line]; strings.Contains(below, ":") || syntax.HasSpeed(below) || !slices.ContainsFunc(strings.Fields(below), isFraction) || slices.ContainsFunc(f.sheets, isPair) {
+		return 0
+	}
+	return line + 1
 }
 
 // linesInSheets returns the lines that are told of by their columns.

@@ -42,8 +42,8 @@ func Parse(name string) Meaning {
 	}
 	var m Meaning
 	name, m.Test = CutTest(InEnglish(name))
-	if size, isSize := strings.CutPrefix(strings.ToLower(name), "n="); isSize && syntax.IsShortNumber(size) {
-		return Meaning{Rest: []string{name}} // a column for some number of users, and no sample's size
+	if letter, value, _ := strings.Cut(name, "="); len(letter) == 1 && syntax.IsShortNumber(value) && !strings.EqualFold(letter, "c") {
+		return Meaning{Rest: []string{name}, Test: m.Test} // a setting: "n=4" is no sample's size, and "p=1" no percentile
 	}
 	words := joinPercentiles(syntax.WordsOf(withoutRemarks(name)))
 	m.Exact = countOf(strings.Join(words, " "))
@@ -81,6 +81,9 @@ func Parse(name string) Meaning {
 	}
 	if slices.Contains(words, "combined") && IsOneOf(m.Phase, " decode generation output ") {
 		m.Scope = cmp.Or(m.Scope, "all")
+	}
+	if len(words) == 2 && words[0] == "tg" && syntax.IsDigit(words[1][0]) {
+		m.Unit = cmp.Or(m.Unit, schema.UnitTokensPerSecond) // as in "tg 32k"
 	}
 	if m.Phase == "prefill" && slices.Contains(words, "total") {
 		m.summed = true
@@ -187,7 +190,7 @@ func (m *Meaning) take(word string) {
 		m.Phase = cmp.Or(m.Phase, "total")
 	case IsOneOf(word, " each user stream session single "):
 		m.Scope = "each"
-	case IsOneOf(word, " agg aggregate aggregated system cluster "):
+	case IsOneOf(word, " agg aggr aggregate aggregated system cluster "):
 		m.Scope = "all"
 	case IsOneOf(word, " request requests req seq sequence "):
 		m.OfRequests = true
@@ -220,6 +223,9 @@ func (m *Meaning) setPhase(phase string) {
 // Within completes a meaning from what surrounds it. The surroundings' other words are of no account.
 func (m Meaning) Within(outer Meaning) Meaning {
 	if m.Exact != "" {
+		if metric, _ := schema.Lookup(m.Exact); metric.Distribution && metric.Statistic == "" && outer.IsPlain() && outer.Dimension() == "" {
+			m.Statistic = cmp.Or(m.Statistic, outer.Statistic)
+		}
 		return m
 	}
 	if outer.Exact != "" && m.Subject == "" && m.Phase == "" && (m.Dimension() == "" || reading.IsMeasure(outer.Exact) || outer.Target().Dimension == m.Dimension()) {
@@ -233,7 +239,7 @@ func (m Meaning) Within(outer Meaning) Meaning {
 			m.Subject = cmp.Or(outer.Subject, m.Subject)
 		}
 		// The mean under a key "p95" is taken over runs.
-		if m.Statistic == "" || m.IsTypical() && strings.HasPrefix(outer.Statistic, "p") && m.Dimension() == "" {
+		if m.Statistic == "" || m.IsTypical() && strings.HasPrefix(outer.Statistic, "p") && m.Subject == "" && (m.Dimension() == "" || len(m.Rest) > 0) {
 			m.Statistic = outer.Statistic
 		}
 		m.Unit = cmp.Or(m.Unit, outer.Unit)

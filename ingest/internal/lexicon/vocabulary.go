@@ -29,10 +29,10 @@ const (
 	derivedWords = " minus advantage spread cv ci ci95 var variance sem stderr iqr mad jitter range norm normalized normalised delta δ diff difference speedup ratio gain " +
 		"improvement change vs rel relative rank peak best worst fastest slowest target slo sla limit threshold budget estimate estimated est expected theoretical " +
 		"projected ceiling cost price usd dollar watt joule efficiency timeout warmup sum count n samples overhead gap interval violation violations goal required allowed guardrail " +
-		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope "
+		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope cdf le bucket buckets histogram "
 	// UnmeasuredWords mark a whole row, column or record as a difference of others, a forecast or a wish.
 	UnmeasuredWords = " minus delta deltas δ diff diffs difference differences speedup speedups improvement improvements gain gains change changes ratio ratios " +
-		"wins losses ties advantage reduction savings projected projection projections estimated expected theoretical target targets goal goals slo slos sla threshold thresholds "
+		"wins losses ties advantage benefit reduction savings projected projection projections estimated expected theoretical target targets goal goals slo slos sla threshold thresholds "
 	// RemarkWords head a judgement or a comment.
 	RemarkWords = " decision recommendation recommended assessment rating feasibility stability interpretation observation observations finding findings " +
 		"conclusion bottleneck insight outcome remark why takeaway "
@@ -41,11 +41,11 @@ const (
 	otherWorkWords = otherTokenWords + "load loading queue queueing queued wait network startup init compile unaccounted " +
 		"simulation injected memory mem disk bandwidth connect connection download setup sleep pause cache transfer hit frame clock flops tflops "
 	// otherTokenWords are those whose work is counted in tokens too.
-	otherTokenWords = " tokenize tokenizer tokenization detokenize sampling sample sampler samplers embedding accept accepted acceptance drafted rerank train training load compress compression "
+	otherTokenWords = " tokenize tokenizer tokenization detokenize sampling sample sampler samplers embedding accept accepted acceptance drafted rerank train training load compress compression recompute "
 	inputWords      = " input prompt in prefill "
 	outputWords     = " output out completion generated generation gen new decode decoded predicted "
 	settingWords    = " batch batched bs bsz chunk size len length seqlen ctx context depth threads thread layers ngl tp pp dp ep replicas workers instances nodes " +
-		"gpus hardware block blocks bits limit cap budget parallel np ub ubatch top slots seqs speculative spec gamma step scheduler mode " +
+		"gpus hardware block blocks bits limit cap budget parallel np ub ubatch top slots seqs speculative spec mtp gamma step scheduler mode " +
 		"enable disable use params parameters target requested utilization fraction "
 	// OtherFigureWords head figures that are no speeds and no latencies.
 	OtherFigureWords = " memory vram ram power energy cost accuracy perplexity acceptance quality score scores "
@@ -53,11 +53,11 @@ const (
 	otherQuantityWords = " mem rss temp temperature util utilization usage used acc ppl loss hit accept accepted battery thermal clock clocks clk freq mhz bytes chars words " +
 		"size params weights version price bits bpw cpu percent gbs gbps tops tflops entropy logprob similarity f1 bleu rouge kl nll epoch lr utc kernel cuda gpu concurrency config "
 	switchWords = " enabled disabled thinking think reasoning stream streaming cache cached caching cold warm flash fa attn attention graph graphs eager " +
-		"mmap mlock offload quantized compile compiled fused mtp draft chunked eos greedy sample "
+		"mmap mlock offload quantized compile compiled fused draft chunked eos greedy sample "
 	outcomeWords = " mem memory ram vram rss power energy temp util utilization usage used peak total sum score acc accuracy ppl perplexity loss hit hits cost " +
 		"std stddev stdev sd cv count correct rank speedup ratio gain delta δ diff change improvement efficiency running waiting preempted " +
 		"preemptions evictions queued restarts retries accept accepted acceptance rate speed time mean avg average median min observed measured actual cached generated " +
-		"battery thermal match confidence clock clocks freq quality pass passed successful bytes chars words scaling overhead vs relative queue telemetry "
+		"battery thermal match confidence clock clocks freq quality pass passed successful bytes chars words scaling overhead vs relative queue telemetry chunks al "
 )
 
 // phrases are the runs of words that stand for one.
@@ -135,6 +135,8 @@ func LabelOf(name string) reading.Target {
 		label = schema.Concurrency
 	case phrase == "arrival rate rps" || phrase == "request rate qps" || (asked && IsOneOf(strings.TrimPrefix(phrase, "rate "), " qps rps rate ") && !strings.Contains(strings.ToLower(name), "max")):
 		label = schema.Rate
+	case len(words) == 2 && words[1] == "depth" && IsOneOf(words[0], " prefix context ctx kv prompt "):
+		label = schema.Depth
 	case phrase == "device model" || phrase == "chip":
 		label = schema.Hardware
 	case phrase == "models" || phrase == "model" && asked || phrase == "model info name":

@@ -47,7 +47,9 @@ func CutTest(name string) (rest, test string) {
 		for to := min(len(words), from+4); to > from; to-- {
 			test = strings.Join(words[from:to], " ")
 			// A small number after "pp" counts the stages of a pipeline.
-			if d := new(reading.Draft); formats.LabelLlamaTest(d, test) && len(d.Labels[schema.InputTokens]) != 1 {
+			// Thousands after "tg" are more often the context than the reply.
+			isContext := strings.HasPrefix(strings.ToLower(test), "tg") && strings.HasSuffix(strings.ToLower(test), "k") && !strings.Contains(test, "@")
+			if d := new(reading.Draft); formats.LabelLlamaTest(d, test) && len(d.Labels[schema.InputTokens]) != 1 && !isContext {
 				return strings.Join(slices.Delete(words, from, to), " "), test
 			}
 		}
@@ -71,11 +73,11 @@ func joinPercentiles(words []string) []string {
 	return words
 }
 
-// joinChips makes one word of "M4 Max", in which no statistic is meant.
+// joinChips makes one word of "M4 Max" or "Max-Q", in which no statistic is meant.
 func joinChips(words []string) []string {
 	for i := 1; i < len(words); i++ {
-		if words[i] == "max" && IsOneOf(words[i-1], " m1 m2 m3 m4 m5 m6 ai ") {
-			words = slices.Replace(words, i-1, i+1, words[i-1]+" max")
+		if words[i] == "max" && IsOneOf(words[i-1], " m1 m2 m3 m4 m5 m6 ai ") || words[i-1] == "max" && words[i] == "q" {
+			words = slices.Replace(words, i-1, i+1, words[i-1]+" "+words[i])
 		}
 	}
 	return words

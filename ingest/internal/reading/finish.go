@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/filename"
 	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/internal/points"
 	"github.com/tokgate/tokgate/schema"
@@ -79,6 +80,7 @@ func (r *Reader) assemble(source *points.Source) error {
 	results, repeats := source.Results, make([]schema.Repeat, len(r.drafts))
 	results.Points, source.Records = make([]schema.Point, len(r.drafts)), make([]points.Record, len(r.drafts))
 	r.noteTitles()
+	r.labelSections()
 	passage, entriesSayMore := 0, slices.ContainsFunc(r.drafts, (*Draft).hasOwnEntry)
 	for i, d := range r.drafts {
 		if d.Entry != "" && entriesSayMore {
@@ -125,6 +127,33 @@ func (r *Reader) noteTitles() {
 		if d.Block == nil && d.Table == nil && len(d.titles) == 0 {
 			d.NoteName(schema.ContextTitle, titleOf(d))
 		}
+	}
+}
+
+// labelSections names a tool's printouts by their headings, where only those tell some of them apart.
+func (r *Reader) labelSections() {
+	printed := lists.Where(r.drafts, func(d *Draft) bool {
+		return !d.Format.Secondhand && (d.Block != nil || d.Table != nil && !d.Table.IsDelimited())
+	})
+	if len(printed) < 2 || printed[0].Block == printed[len(printed)-1].Block && printed[0].Table == printed[len(printed)-1].Table {
+		return
+	}
+	headings, firsts, clash := make([]string, len(printed)), map[string]string{}, false
+	for i, d := range printed {
+		above := r.Doc.SectionAt(d.line)
+		if d.Table != nil { // a block has banners of its own
+			above = r.Doc.HeadingsAt(d.line)
+		}
+		if len(above) == 0 {
+			return
+		}
+		headings[i] = above[0]
+		key, name := d.Labels.Key(), "under "+filename.WithoutCounters(above[0])
+		firsts[key] = cmp.Or(firsts[key], name)
+		clash = clash || firsts[key] != name
+	}
+	for i := 0; clash && i < len(printed); i++ {
+		printed[i].SetLabel("section", headings[i])
 	}
 }
 

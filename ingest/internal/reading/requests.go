@@ -1,6 +1,7 @@
 package reading
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
@@ -68,7 +69,8 @@ func (r *Reader) AddRequest(d *Draft) {
 	}
 	if d.Has(StartTime) {
 		request.Start = start
-		b.first, b.last = min(b.first, start), max(b.last, start+request.E2E, d.Value(EndTime))
+		// A latency may count from an arrival before the start.
+		b.first, b.last = min(b.first, start), max(b.last, cmp.Or(d.Value(EndTime), start+request.E2E))
 	}
 	if d.Fault != "" {
 		request = schema.Request{Start: request.Start, Error: d.Fault}

@@ -37,8 +37,13 @@ func cellsUnder(header, line string) []string {
 		return nil
 	}
 	names := chunksOf(header)
-	cells := make([]string, len(names))
-	for _, part := range chunksOf(line) {
+	cells, parts := make([]string, len(names)), chunksOf(line)
+	// Figures that have outgrown their columns still come in order. Only the first cell may then be blank.
+	if blank := len(names) - len(parts); len(parts) > 2 && (blank == 0 || blank == 1 && parts[0].from > names[0].to && IsPlain(parts[len(parts)-2].text) && parts[0].from == names[1].from && parts[len(parts)-1].to > names[len(names)-1].to) {
+		copy(cells[blank:], lists.Map(parts, func(part chunk) string { return PlainCell(part.text) }))
+		parts = nil
+	}
+	for _, part := range parts {
 		overlaps := func(name chunk) bool { return name.from < part.to && part.from < name.to }
 		column := slices.IndexFunc(names, overlaps)
 		if lists.Count(names, overlaps) != 1 || cells[column] != "" {

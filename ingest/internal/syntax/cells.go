@@ -90,7 +90,7 @@ func splitPipes(line string) []string {
 
 // PlainCell removes emphasis and padding.
 func PlainCell(cell string) string {
-	if strings.Contains(cell, "](") || strings.Contains(cell, "<sup>") {
+	if strings.Contains(cell, "](") || ContainsAny(cell, "<sup>", "<a ") {
 		cell = linkPattern().ReplaceAllString(cell, "$1")
 	}
 	cell = strings.ReplaceAll(cell, `\_`, "_")
@@ -119,8 +119,8 @@ func isRule(trimmed string) bool {
 // changePattern matches a change in percent that follows a figure after only one space.
 var changePattern = lazyPattern(`(\d) ([+-][\d.]+%)`)
 
-// linkPattern matches a Markdown link, or the mark of a footnote.
-var linkPattern = lazyPattern(`\[([^\]]*)\]\([^)\s]*\)|<sup>[^<]*</sup>`)
+// linkPattern matches a link, an anchor, or the mark of a footnote.
+var linkPattern = lazyPattern(`\[([^\]]*)\]\([^)\s]*\)|<sup>[^<]*</sup>|<a [^>]*>|</a>`)
 
 // isBare is a quick test for a number or a word with nothing around it.
 func isBare(cell string) bool {

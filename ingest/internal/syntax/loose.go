@@ -99,7 +99,7 @@ func SpeedsAndLatencies(line string) iter.Seq2[string, Figure] {
 		from := 0
 		for at := 1; at <= len(line); at++ {
 			start := at - 1
-			if !IsDigit(line[start]) || (start > 0 && strings.IndexByte(" \t=:(|~*/`", line[start-1]) < 0 && !strings.HasSuffix(line[:start], "–")) {
+			if !IsDigit(line[start]) || (start > 0 && strings.IndexByte(" \t=:(|~*/`", line[start-1]) < 0 && !endsRangeOpen(line[:start])) {
 				continue
 			}
 			written, _ := cutFigure(strings.ReplaceAll(strings.Map(blankEmphasis, line[start:min(len(line), start+2*reach)]+" "), ". ", "  "))
@@ -123,6 +123,12 @@ func SpeedsAndLatencies(line string) iter.Seq2[string, Figure] {
 			}
 		}
 	}
+}
+
+// endsRangeOpen reports whether text ends like "7.5–" or "7.5-".
+func endsRangeOpen(text string) bool {
+	low, isOpen := strings.CutSuffix(text, "-")
+	return strings.HasSuffix(text, "–") || isOpen && low != "" && IsDigit(low[len(low)-1])
 }
 
 // HasSpeed reports whether a line has a speed or a latency, as no header or title does.

@@ -101,7 +101,7 @@ func underlinedHeading(lines []string, i int) (title string, level int) {
 	}
 	title, above, below := strings.TrimSpace(lines[i]), strings.TrimSpace(lines[max(i-1, 0)]), strings.TrimSpace(lines[i+1])
 	isFramed := len(below) >= shortestRule && isRule(below) && !strings.ContainsAny(below, " |+") && (i == 0 || above == "" || above == below)
-	if !isFramed || title == "" || isRule(title) || isFence(title) || strings.ContainsAny(title, "|│\t") || strings.Count(title, "  ") > 1 || HasSpeed(title) {
+	if !isFramed || title == "" || isRule(title) || isFence(title) || strings.ContainsAny(title, "|│\t") || strings.Count(title, "  ") > 1 && !strings.Contains(title, "=") || HasSpeed(title) {
 		return "", 0
 	}
 	return PlainCell(title), levelOfRule(below)

@@ -217,6 +217,9 @@ var (
 	sentencePattern  = lazyPattern(`^([A-Za-z ]+?):? +(\d+ tokens) in +(\d)`)
 )
 
+// workingPattern matches the sum or product from which a line works out its figure.
+var workingPattern = lazyPattern(`([:=]) *\(?[\d.]+ *[*/×+] [\d.*/×+() -]+= *`)
+
 func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
@@ -229,6 +232,9 @@ func withSigns(line string) string {
 	}
 	if strings.Contains(lower, "concurrency ") && line[0] != 'c' { // which may go on from the line above
 		line = loadPattern().ReplaceAllString(line, "$1=$2")
+	}
+	if ContainsAny(line, " * ", " / ", " × ", " + ") {
+		line = workingPattern().ReplaceAllString(line, "$1 ")
 	}
 	if ContainsAny(line, "≈", "~") {
 		line = aboutPattern().ReplaceAllString(line, "$1=$2")
@@ -264,9 +270,6 @@ func cutKey(text string, assigned, first bool) (before, key string) {
 	return text[:start], strings.Trim(text[start:], " \t\"'.")
 }
 
-// operatorPattern matches what follows the first number of a sum or a product that the line works out.
-var operatorPattern = lazyPattern(`^ [/×*+] [(\d][^,;|]* = `)
-
 // cutValue returns no value where another pair follows at once, or where a figure only opens a sentence.
 func cutValue(text string, assigned bool) (value, rest string) {
 	const mostWordsAfter = 3
@@ -276,8 +279,7 @@ func cutValue(text string, assigned bool) (value, rest string) {
 		after := rest[:indexAnyOrEnd(rest, ",;|([=:—")]
 		next, _, _ := strings.Cut(strings.TrimPrefix(rest, ", "), ",")
 		isList := IsPlain(figure) && strings.HasPrefix(rest, ", ") && IsShortNumber(strings.TrimSuffix(next, "."))
-		isOperand := IsPlain(figure) && operatorPattern().MatchString(rest)
-		if isList || isOperand || (len(strings.Fields(after)) > mostWordsAfter && namedFigures(rest) == nil) || ContainsAny(after, "->", "→", " vs", " to ") || strings.Count(rest, "(") > strings.Count(rest, ")") {
+		if isList || (len(strings.Fields(after)) > mostWordsAfter && namedFigures(rest) == nil) || ContainsAny(after, "->", "→", " vs", " to ") || strings.Count(rest, "(") > strings.Count(rest, ")") {
 			return "", ""
 		}
 		return figure, rest

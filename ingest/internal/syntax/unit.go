@@ -37,7 +37,8 @@ func LookupUnit(name string) (Unit, bool) {
 	case "min", "minutes":
 		return Unit{schema.UnitMilliseconds, 60e3}, true
 	case "tok/s", "t/s", "tk/s", "tps", "toks/s", "tok/sec", "token/s", "tokens/s", "token/sec", "tokens/sec", "tokens/second",
-		"tokens/sec/user", "tok/s/user", "tokens/s/user", "tok/second", "toks/sec", "token/second", "tokenspersecond", "tokenspersec", "tps/user", "tks/s":
+		"tokens/sec/user", "tok/s/user", "tokens/s/user", "tok/second", "toks/sec", "token/second", "tokenspersecond", "tokenspersec", "tps/user", "tks/s",
+		"outputtok/s", "outputtokens/s", "outputtokens/sec":
 		return Unit{schema.UnitTokensPerSecond, 1}, true
 	case "req/s", "rps", "qps", "req/sec", "reqs/s", "requests/s", "requests/sec", "requests/second", "request/s", "request/sec", "requestspersecond", "queries/s", "samples/s", "reqs/sec":
 		return Unit{schema.UnitRequestsPerSecond, 1}, true

@@ -27,6 +27,8 @@ func WordsOf(name string) []string {
 		case r == 'Δ':
 			end(i)
 			words = append(words, "δ")
+		case r == 's' && start < 0 && len(words) > 0 && (strings.HasSuffix(name[:i], "'") || strings.HasSuffix(name[:i], "’")) && (i+1 == len(name) || name[i+1] == ' '):
+			// The end of "GPU's" is no unit.
 		case unicode.IsLetter(r) || unicode.IsDigit(r):
 			if start >= 0 && i-start > 1 && unicode.IsUpper(r) && beginsCamelWord(name, i) {
 				end(i)

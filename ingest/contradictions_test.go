@@ -1,0 +1,55 @@
+package ingest_test
+
+import (
+	"strings"
+	"testing"
+)
+
+// The figures in this file are invented.
+
+func TestWhatTheTextStatesGivesWayToATable(t *testing.T) {
+	const header = "Model: Qwen-7B AWQ\nGPU: H100\n\n"
+	checkAllPoints(t, []pointsCase{
+		{"nothing against it", header + "| mode | tok/s |\n|-|-|\n| eager | 50.5 |\n", []string{"model=Qwen-7B AWQ, hardware=H100, mode=eager"}, ""},
+		{"another model", header + "| Metric | Qwen | Llama 8B |\n|-|-|-|\n| Speed | 50.5 tok/s | 40.5 tok/s |\n", []string{"hardware=H100, column=Llama 8B", "hardware=H100, column=Qwen"}, ""},
+		{"another precision", header + "| build | tok/s |\n|-|-|\n| FP8 | 50.5 |\n", []string{"hardware=H100, build=FP8"}, ""},
+		{"another card", header + "| where | tok/s |\n|-|-|\n| one RTX 3090 | 50.5 |\n", []string{"model=Qwen-7B AWQ, where=one RTX 3090"}, ""},
+		{"a flag under an engine's name", `{"tps": 50.5, "complete": {"runtime": true}}`, []string{""}, ""},
+		{"a setting above each result", "num_prompts=16\n" + strings.Repeat(".\n", 3) + "throughput=50.5 tok/s\nnum_prompts=32\nthroughput=90.5 tok/s\n", []string{"requests=16", "requests=32"}, ""},
+	})
+}
+
+func TestRatesThatTheirRowsContradict(t *testing.T) {
+	checkShapes(t, []shapeCase{
+		{"above tokens over latency", "request_id,wall_s,tokens,tok_s\n1,4.5,36,64.5\n2,2.5,24,67.5\n", "", metrics{"decode_tps.mean": 66, "request_tps.mean": absent}},
+		{"the same in a summary", "users,ttft_s,latency_s,avg_tokens,per_request_tok_s\n1,0.5,1,30,60\n", "concurrency=1", metrics{"decode_tps.mean": 60}},
+		{"a batch's decoding", "batch,tpot_ms,decode_tps\n8,16,501\n", "batch=8", metrics{"output_tps": 501, "decode_tps.mean": absent}},
+		{"a batch of tokens", "batch,decode_tps\n512,1.5\n16384,9.5\n", "batch=16384", metrics{"decode_tps.mean": 9.5}},
+		{"replies of one token", "request_id,ttft_ms,total_ms,tok/s\n1,70,71,14\n2,80,81,12.3\n", "", metrics{"e2e_ms.mean": 76}},
+		{"a queue before the start", "request_id,start_s,end_s,latency_s\n1,0,2,2\n2,2,4,4\n", "", metrics{"request_rps": 0.5}},
+		{"a definition", "All rates are measured excluding TTFT.\n\n| model | tok/s |\n|-|-|\n| a | 50.5 |\n", "model=a", metrics{"decode_tps.mean": 50.5}},
+		{"a line's working", "Tokens per second = 200 * 1000 / 4000 = 50.0\nTTFT: 80 ms\n", "", metrics{"output_tps": 50}},
+		{"a tail in brackets", "| model | TTFT (ms) |\n|-|-|\n| a | 80.5 (p95: 84.5) |\n", "model=a", metrics{"ttft_ms.mean": 80.5, "ttft_ms.p95": 84.5}},
+		{"a key of medians", `{"median": {"ttft_ms": 53.5}}`, "", metrics{"ttft_ms.p50": 53.5, "ttft_ms.mean": absent}},
+		{"figures beyond their columns", "Test   Metric     Median    P95    Mean   Min/Max\nshort  prompt tok/s      66.18    66.90    65.78 63.75/66.90\n       gen tok/s          8.42     8.49     8.44 8.40/8.49\n" +
+			"long   prompt tok/s      92.72    97.62    93.98 92.42/97.62\n       gen tok/s          8.40     8.48     8.41 8.35/8.48\n", "test=long", metrics{"decode_tps.max": 8.48, "prefill_tps.p50": 92.72}},
+	})
+}
+
+func TestNamesThatOnlyResembleAStatisticOrAFigure(t *testing.T) {
+	const speeds = "## Throughput (tok/s)\n\n"
+	checkAllPoints(t, []pointsCase{
+		{"a card and a ratio", speeds + "| users | Max-Q | Full | F/M |\n|-|-|-|-|\n| 1 | 50.5 | 60.6 | 1.2 |\n| 2 | 80.5 | 88.55 | 1.1 |\n",
+			[]string{"column=Full, concurrency=1", "column=Full, concurrency=2", "column=Max-Q, concurrency=1", "column=Max-Q, concurrency=2"}, ""},
+		{"a setting", speeds + "| case | p=1 | p=4 |\n|-|-|-|\n| x | 50.5 | 60.5 |\n", []string{"case=x, column=p=1", "case=x, column=p=4"}, ""},
+		{"a workload", speeds + "| model | Short | Long context |\n|-|-|-|\n| a | 9.22 | 6.07 |\n", []string{"model=a, column=Long context", "model=a, column=Short"}, ""},
+		{"a use", "| device | Speed | Use |\n|-|-|-|\n| GPU | 9.4 tok/s | Max speed, with a card |\n| CPU | 9.5 tok/s | Max speed, without |\n",
+			[]string{"device=CPU", "device=GPU"}, ""},
+		{"an interval", "| users | tok/s | 95% CI |\n|-|-|-|\n| 1 | 84.85 | ±0.17 |\n", []string{"concurrency=1"}, ""},
+		{"a list of runs", `{"tps_runs": [51.25, 51.75], "tps_avg": 51.5}`, []string{""}, ""},
+		{"a time limit", "model,latency_s,timed_out\na,300,True\n", []string{"model=a"}, ""},
+		{"a setting beside numbered runs", "zeta,run,tok/s\n1,1,50.5\n1,2,50.7\n2,1,51.5\n2,2,51.7\n3,1,50.1\n3,2,50.3\n", []string{"zeta=1", "zeta=2", "zeta=3"}, ""},
+		{"a range in the text", "| model | tok/s |\n|-|-|\n| a | 50.5 |\n\nLater: 6.99-7.69 tok/s\n", []string{"model=a"}, "7.69 tok/s"},
+		{"a time that may be a latency", "model,wall_s,decode_tps\na,12.5,20.5\n", []string{"model=a"}, `["wall_s"]`},
+	})
+}
