@@ -239,3 +239,9 @@ func TestOwnCSVKeepsSessionsAndFailures(t *testing.T) {
 		t.Errorf("got %+v", repeats)
 	}
 }
+
+func TestUnstatedLengthsShowInTheRates(t *testing.T) {
+	const header = "req/s,output tok/s\n"
+	inFolder(t, map[string]string{"r/run1.csv": header + "0.01,1\n", "r/run2.csv": header + "0.02,2\n", "r/run3.csv": header + "0.01,3\n"})
+	checkSides(t, ingest.Loader{}, []string{"r"}, []string{"block=1 [1 2]", "block=2 [3]"})
+}

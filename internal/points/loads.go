@@ -87,29 +87,52 @@ func inFlight(r result) float64 {
 	return r.Metrics[schema.RequestRPS] * latency / 1000
 }
 
+// tokensOfEach is the tokens that a request had, as far as two rates show them, or 0.
+func tokensOfEach(r result) float64 {
+	if requests := r.Metrics[schema.RequestRPS]; requests > 0 && r.MeanInputTokens()+r.MeanOutputTokens() == 0 {
+		return cmp.Or(r.Metrics[schema.TotalTPS], r.Metrics[schema.OutputTPS]) / requests
+	}
+	return 0
+}
+
 // numberUnstatedLoads takes apart the results that state no load and were plainly under different ones.
-// They become blocks, from the lightest load up, and so pair by their order.
+// They become blocks, from the shortest requests and the lightest load up, and so pair by their order.
 func (j *job) numberUnstatedLoads() {
-	const step = 1.4 // between loads that a sweep would choose; repeats differ by far less
 	j.split(schema.Block, func(g *group) []string {
-		stated := cmp.Or(g.labels[schema.Concurrency], g.labels[schema.Rate], g.labels[schema.Block]) != ""
-		if stated || slices.ContainsFunc(g.results, func(r result) bool { return inFlight(r) == 0 }) {
+		if cmp.Or(g.labels[schema.Concurrency], g.labels[schema.Rate], g.labels[schema.Block]) != "" {
 			return nil
 		}
-		byLoad := slices.SortedStableFunc(slices.Values(g.results), func(a, b result) int { return cmp.Compare(inFlight(a), inFlight(b)) })
-		blocks, block, lightest := make([]string, len(byLoad)), 0, 0.0
-		for i, r := range byLoad {
-			if inFlight(r) > step*lightest {
-				block, lightest = block+1, inFlight(r)
+		var ordered []result
+		var blocks []string
+		count := 0
+		for _, alike := range classesBy(g.results, tokensOfEach) {
+			for _, block := range classesBy(alike, inFlight) {
+				count++
+				ordered, blocks = append(ordered, block...), append(blocks, slices.Repeat([]string{strconv.Itoa(count)}, len(block))...)
 			}
-			blocks[i] = strconv.Itoa(block)
 		}
-		if block < 2 {
+		if count < 2 {
 			return nil
 		}
-		g.results = byLoad
+		g.results = ordered
 		return blocks
 	})
+}
+
+// classesBy parts results where a size of theirs takes a wide step. They stay together if any lacks it.
+func classesBy(results []result, size func(result) float64) (classes [][]result) {
+	const step = 1.4 // between loads that a sweep would choose; repeats differ by far less
+	if slices.ContainsFunc(results, func(r result) bool { return size(r) == 0 }) {
+		return [][]result{results}
+	}
+	least := 0.0
+	for _, r := range slices.SortedStableFunc(slices.Values(results), func(a, b result) int { return cmp.Compare(size(a), size(b)) }) {
+		if size(r) > step*least {
+			classes, least = append(classes, nil), size(r)
+		}
+		classes[len(classes)-1] = append(classes[len(classes)-1], r)
+	}
+	return classes
 }
 
 // numberLoneBlocks makes a point the first block where its counterpart on the other side is one of several.

@@ -138,6 +138,9 @@ func (c *column) nameByItself() {
 		}
 	}
 	c.target = c.meaning.Target()
+	if c.lists != nil && c.measures() && c.holdsBins() {
+		c.leaveOut(unplaced + ": with so many zeros, it is a series over time")
+	}
 	if c.isNamed("first token time") && c.largest > 1e9 {
 		c.leaveOut("it is a clock")
 	}

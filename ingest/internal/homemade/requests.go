@@ -74,7 +74,7 @@ func (s *sheet) holdsRequests() bool {
 			if c.couldBeLabel() && len(c.distinct) > 1 && (c.figures == 0 || lexicon.NamesSetting(c.own) || c.isAxis()) && !c.mayBeOutcome() && !c.isCountedInRun() {
 				possible = append(possible, c)
 			}
-		case isNumbered && c.isOfOwnTokens():
+		case isNumbered && (c.isOfOwnTokens() || name == schema.TPOT+".mean"):
 		case c.isOnlyOfPoints() || c.variant != "" && s.find((*column).identifiesRequests) == nil:
 			return false
 		case name == reading.StartTime, c.family() == schema.ITL && name != schema.ITL && s.hasBareTime():

@@ -44,6 +44,7 @@ func (f *file) chooseShapes() []*sheet {
 			dropped[s] = true
 		}
 	}
+	f.restoreMapped(dropped)
 	var sheets []*sheet
 	for _, s := range f.shapes {
 		if !dropped[s] && len(s.rows) > 0 {
@@ -53,6 +54,16 @@ func (f *file) chooseShapes() []*sheet {
 	}
 	f.nameEntries(dropped)
 	return sheets
+}
+
+// restoreMapped reads after all the records that alone have a figure which the user has mapped.
+func (f *file) restoreMapped(dropped map[*shape]bool) {
+	kept := lists.Where(f.shapes, func(s *shape) bool { return !dropped[s] && f.Mapping != nil })
+	for s := range dropped {
+		dropped[s] = dropped[s] && s.find(func(c *column) bool {
+			return c.mapped && c.measures() && !slices.ContainsFunc(kept, func(other *shape) bool { return other.of(c.family()) != nil })
+		}) == nil
+	}
 }
 
 // listsFewRequests knows requests that are too few to show it themselves: each has a wait, and the record around them the rate of all.

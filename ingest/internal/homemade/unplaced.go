@@ -85,14 +85,14 @@ const explainOffers = "convert --explain offers a mapping for them"
 func (s *sheet) mayBeMain(c *column) bool {
 	m := c.meaning
 	isOpen := c.target.Kind == reading.ToNothing && !c.mapped && !c.isSetting && !strings.HasPrefix(c.reason, "it repeats") && m.Exact == "" && !m.Derived && !m.IsOfOtherWork()
-	if !isOpen || !c.hasNumbers() || c.isDecorated() || c.isRound() || m.OfTokens && m.Dimension() == "" || lexicon.NamesOtherQuantity(c.name) || lexicon.NamesSetting(c.own) && !c.hasFineValues() || reading.IsIncidental(c.own) {
+	if !isOpen || !c.hasNumbers() || c.holdsClocks() || c.isDecorated() || c.isRound() || m.OfTokens && m.Dimension() == "" || lexicon.NamesOtherQuantity(c.name) || lexicon.NamesSetting(c.own) && !c.hasFineValues() || reading.IsIncidental(c.own) {
 		return false
 	}
 	if unit := lexicon.Parse(cmp.Or(m.Unit, c.unit)).Dimension(); unit != "" {
 		return unit == syntax.PerSecond || unit == schema.UnitMilliseconds && m.Statistic != ""
 	}
 	// Counts are whole and shares small. A report's own columns are worth naming even so.
-	isMeasured := c.fractional && c.largest > 1 || c.lists != nil && strings.Contains(c.sample+c.someList(), ".") || c.holdsRanges()
+	isMeasured := c.fractional && c.largest > 1 || c.lists != nil && strings.Contains(c.firstList().Text, ".") || c.holdsRanges()
 	return isMeasured && (s.isPrinted() || !slices.ContainsFunc(s.around, lexicon.NamesOtherQuantity)) || s.isPrinted() && !s.measures() && c.largest > 1 && c.figures > 1
 }
 
@@ -102,6 +102,11 @@ func (s *sheet) mayBeLatency(c *column) bool {
 	return isTime && s.batch() == nil && s.of(schema.E2E, schema.TPOT, schema.Concurrency, schema.RequestRPS, reading.Requests, reading.Succeeded, reading.TotalOutput, reading.Executions) == nil
 }
 
+// holdsClocks knows dates, and the seconds since 1970.
+func (c *column) holdsClocks() bool {
+	return c.largest > 1e9 && c.largest < 3e9 && c.meaning.Unit != "ns" || c.figures == 0 && syntax.FormatTime(c.sample) != ""
+}
+
 // holdsRanges knows cells such as "52.4–53.0".
 func (c *column) holdsRanges() bool {
 	digits, rest := syntax.CutNumber(c.sample)
@@ -109,17 +114,24 @@ func (c *column) holdsRanges() bool {
 	return digits != "" && upper != "" && !strings.Contains(strings.TrimLeft(rest, "–-~ "), "-")
 }
 
-func (c *column) someList() string {
-	if len(c.lists) == 0 {
-		return ""
-	}
-	return c.lists[slices.Min(slices.Collect(maps.Keys(c.lists)))].Text
+func (c *column) firstList() *syntax.Node {
+	return c.lists[slices.Min(slices.Collect(maps.Keys(c.lists)))]
+}
+
+// holdsBins reports whether a list has a value for each stretch of time, of which many saw no request end.
+func (c *column) holdsBins() bool {
+	const fewest = 5
+	values := c.firstList().Numbers()
+	return len(values) >= fewest && 3*lists.Count(values, func(value float64) bool { return value == 0 }) > len(values)
 }
 
 // isLost is wider than looksMeasured: it also takes lists, cells that hold more than a number, and names that are only partly understood.
 func (c *column) isLost() bool {
 	m := c.meaning
 	if c.target.Kind != reading.ToNothing || c.mapped || !c.hasNumbers() && !strings.HasPrefix(c.sample, "{") || strings.HasPrefix(c.reason, "it repeats") {
+		return false
+	}
+	if c.holdsClocks() {
 		return false
 	}
 	if c.looksMeasured() || c.isUnplacedSpeed() {
