@@ -53,3 +53,22 @@ func TestNamesThatOnlyResembleAStatisticOrAFigure(t *testing.T) {
 		{"a time that may be a latency", "model,wall_s,decode_tps\na,12.5,20.5\n", []string{"model=a"}, `["wall_s"]`},
 	})
 }
+
+func TestLengthsAndLoadsThatOnlyFiguresShow(t *testing.T) {
+	checkAllPoints(t, []pointsCase{
+		{"a window", "ctx,tok/s\n4096,81.5\n32768,83.5\n", []string{"ctx=32768", "ctx=4096"}, ""},
+		{"a prompt", "ctx,ttft_ms\n4096,810.5\n32768,8300.5\n", []string{"input_tokens=32768", "input_tokens=4096"}, ""},
+		{"a plan of runs", "prompt_tokens=100\nprompt_tokens=400\n" + strings.Repeat(".\n", 20) + "decode: 7.5 tok/s\n", []string{""}, ""},
+		{"a key with a rate", `{"qps_0.5": {"e2e_mean_s": 3.5}, "qps_2": {"e2e_mean_s": 4.5}}`, []string{"entry=qps_0.5", "entry=qps_2"}, ""},
+		{"unlike rows", "| model | tok/s |\n|-|-|\n| a | 51.5 |\n| a | 17.5 |\n", []string{"model=a, block=1", "model=a, block=2"}, ""},
+		{"like rows", "| model | tok/s |\n|-|-|\n| a | 51.5 |\n| a | 50.5 |\n", []string{"model=a"}, ""},
+		{"a model by itself", `{"spec_tok_s": 14.5, "target_alone_tok_s": 16.5}`, []string{"column=alone", "column=spec"}, ""},
+	})
+	checkShapes(t, []shapeCase{
+		{"the input over the wait", `{"input_tokens_per_ttft_s": {"median": 1781.5}}`, "", metrics{"prefill_tps.p50": 1781.5, "ttft_ms.p50": absent}},
+		{"statistics with no commas", "tg tok/s : mean 11.5 median 11.25 std 0.03 values=[" + strings.Repeat("11.598712877, ", 40) + "11.5]\n", "", metrics{"decode_tps.p50": 11.25}},
+		{"a wall beside a wait", "| model | TTFT ms | Wall ms |\n|-|-|-|\n| a | 500.5 | 842.5 |\n", "model=a", metrics{"e2e_ms.mean": 842.5}},
+		{"a caption's median", "Selected p50 values:\n\n| model | TTFT ms |\n|-|-|\n| a | 92.5 |\n", "model=a", metrics{"ttft_ms.p50": 92.5}},
+		{"jobs that timed out", `{"rate": 2, "total_jobs": 10, "success_jobs": 6, "p95_latency_ms": 900.5}`, "rate=2", metrics{"error_rate": 0.4}},
+	})
+}

@@ -109,7 +109,8 @@ func (s *sheet) isOfKernels() bool {
 		return false
 	}
 	unit, _ := syntax.LookupUnit(cmp.Or(time.target.Unit, time.unit))
-	return s.median(time, s.value) < 1000*fastestFirstToken || unit.Scale < 1 && time.isPrefillTime()
+	const briefestReply = 5 * fastestFirstToken
+	return s.median(time, s.value) < 1000*briefestReply || unit.Scale < 1 && time.isPrefillTime()
 }
 
 // findTotals tells whether counts of tokens are sums over all requests: then a throughput is made of them.

@@ -94,8 +94,11 @@ func (s *sheet) alignStatistics() {
 // checkGeneration finds a "generation" rate that is the tokens over the whole latency, and so has the prefill in it.
 func (s *sheet) checkGeneration() {
 	for _, c := range s.byName() {
-		if c.family() != schema.DecodeTPS || c.mapped || c.meaning.Phase != "generation" || s.beside(c).of(schema.RequestTPS, schema.TTFT, schema.PrefillTPS, reading.DecodeTime) != nil {
+		if c.family() != schema.DecodeTPS || c.mapped || c.meaning.Phase != "generation" || s.beside(c).of(schema.RequestTPS, schema.TTFT, reading.DecodeTime) != nil {
 			continue
+		}
+		if prefill := s.beside(c).of(schema.PrefillTPS); prefill != nil && s.median(prefill, s.number) > 0 {
+			continue // the phases were timed apart
 		}
 		if fits(s.misfit(c, s.evidence(c), func(f facts) float64 { return over(f.output, f.latency) }), 1.02) {
 			c.becomeRate(schema.RequestTPS, "it is one reply's tokens over its whole latency")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -21,7 +22,9 @@ func (f *file) applyStatedMedian(s *sheet) {
 		return lexicon.AnyIsOneOf(words[:min(len(words), 3)], " values figures numbers results ") && lexicon.AnyIsOneOf(words, " median medians ") && !lexicon.AnyIsOneOf(words, " mean average ")
 	}
 	below := f.Doc.Lines[min(int(s.table.LastLine()), len(f.Doc.Lines)):]
-	if !says(f.Doc.Caption(s.line)) && !slices.ContainsFunc(below[:min(len(below), 2)], says) {
+	caption := syntax.WordsOf(f.Doc.Caption(s.line))
+	namesOnlyMedian := lexicon.AnyIsOneOf(caption, " median p50 ") && lists.Count(caption, func(word string) bool { return syntax.StatisticOf(word) != "" }) == 1 && !lexicon.IsSentence(f.Doc.Caption(s.line))
+	if !namesOnlyMedian && !says(f.Doc.Caption(s.line)) && !slices.ContainsFunc(below[:min(len(below), 2)], says) {
 		return
 	}
 	// The median of several runs' means is still a mean.

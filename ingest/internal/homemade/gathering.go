@@ -19,7 +19,7 @@ func (f *file) keep(s *sheet) {
 	}
 	if s.measures() || (s.doubtUnplaced() && (s.table != nil || len(s.rows) > 1 || !slices.ContainsFunc(f.shapes, func(other *shape) bool { return other.measures() }))) {
 		f.sheets = append(f.sheets, s)
-	} else if slices.ContainsFunc(s.columns, func(c *column) bool { return c.isNumeric() || c.holdsRanges() }) {
+	} else if slices.ContainsFunc(s.columns, func(c *column) bool { return c.isNumeric() || c.holdsRanges() || c.holdsParts() }) {
 		f.unknown = append(f.unknown, s)
 	}
 }
@@ -119,7 +119,7 @@ func (f *file) gatherValuesAndPairs(besideTool bool) {
 		// A program, and no writer, states the same figure again and again.
 		const fewestAlike = 3
 		isLogged := !besideTable && alike[namesOf(s)] >= fewestAlike && s.hasSpeed() && !slices.ContainsFunc(s.columns, (*column).lacksUnit)
-		if s.measures() && (isLogged || s.isResult(besideTable)) {
+		if s.measures() && !s.isOfKernels() && (isLogged || s.isResult(besideTable)) {
 			f.sheets = append(f.sheets, s)
 			f.proseHasFirstToken = f.proseHasFirstToken || s.find((*column).namesFirstToken) != nil
 		}

@@ -133,6 +133,7 @@ func (s *sheet) findLatency(c *column) {
 	}
 	wait, tokens := others.of(schema.TTFT), others.of(reading.OutputLength)
 	isOfOneReply := wait != nil && wait.meaning.Statistic == "" && tokens != nil && tokens.meaning.Statistic == "" && others.of(reading.Executions) == nil
+	isOfOneReply = isOfOneReply || wait != nil && s.isReport() && strings.Contains(c.phrase, "wall") && others.of(reading.Executions, reading.TotalOutput, schema.Concurrency) == nil
 	if (rate == nil || rate.family() != schema.OutputTPS) && isOfOneReply && !slices.ContainsFunc(evidence, facts.hasSeveralUsers) {
 		c.becomeFigure(schema.E2E, "it stands beside one reply's wait and tokens")
 		return

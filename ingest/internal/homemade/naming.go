@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokgate/tokgate/ingest/internal/formats"
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
@@ -35,13 +36,6 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	}
 	if version := s.of(schema.EngineVersion); version != nil && !version.mapped && version.isNamed("version") && s.of(schema.Engine, "backend") == nil {
 		version.becomeLabel("version", "no engine stands beside it")
-	}
-	switch ctx := s.find(func(c *column) bool { return c.isNamed("ctx") && !c.mapped }); {
-	case ctx == nil:
-	case len(ctx.distinct) == 1 && len(s.rows) > 1, len(ctx.distinct) < 3 && s.table == nil && s.of(schema.TTFT, schema.PrefillTPS) == nil:
-		ctx.becomeLabel("ctx", "it is not swept, so it may be the server's window")
-	case s.find(func(c *column) bool { return c.meaning.Test != "" || c.namesTests() }) != nil:
-		ctx.becomeLabel("ctx", "the tests state their own lengths")
 	}
 	s.dropLongestLengths()
 	s.dropStraysAmongStatistics()
@@ -138,6 +132,9 @@ func (c *column) nameByItself() {
 		}
 	}
 	c.target = c.meaning.Target()
+	if c.target.Name == reading.Duration && len(c.outer) > 0 && len(lexicon.Parse(c.outer[0]).Rest) > 1 {
+		c.leaveOut("it is the time of some part of the work")
+	}
 	if c.lists != nil && c.measures() && c.holdsBins() {
 		c.leaveOut(unplaced + ": with so many zeros, it is a series over time")
 	}
@@ -163,6 +160,8 @@ func (c *column) takesSurroundings() bool {
 	rest := strings.Join(c.meaning.Rest, " ")
 	isMeasured := c.fractional && c.largest > 2 && len(c.outer) > 0 && syntax.NamesMetric(c.outer[0]) && !lexicon.NamesOutcome(rest)
 	isName := strings.Count(c.own, "-") > 1 && !strings.HasPrefix(c.own, "-") && !strings.Contains(c.own, " ") && c.fractional // as a machine's is
+	engine, _, _ := strings.Cut(c.own, " ")
+	isMeasured = isMeasured || formats.EngineName(engine) != ""
 	isMeasured = isMeasured || len(c.outer) == 0 && c.largest > 2 && c.hasFineValues() && !lexicon.NamesOutcome(rest) && !reading.IsIncidental(rest) && !lexicon.NamesOtherQuantity(rest)
 	return rest == "" || isMeasured || isName || loadIn(c.own) != "" || (!lexicon.NamesSetting(rest) && !lexicon.NamesOutcome(rest) && !reading.IsIncidental(rest))
 }

@@ -2,12 +2,14 @@ package homemade
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
+	"github.com/tokgate/tokgate/internal/partition"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -44,6 +46,31 @@ func (s *sheet) labelRowNames() {
 			c.isSetting, c.reason = true, "it keeps apart the rows that differ only in it"
 		} else {
 			c.becomeOwnLabel("it names the rows")
+		}
+	}
+}
+
+// numberUnlikeRows is the last resort for a report's rows that nothing names, and that differ as no repeats do: the text around them may say why.
+func (s *sheet) numberUnlikeRows() {
+	known := lists.Where(s.columns, func(c *column) bool { return c.isSetting || c.target.Kind == reading.ToLabel })
+	areRuns := s.find(func(c *column) bool {
+		return c.isRound() || c.target.Kind == reading.ToRun || c.target.Kind == reading.ToContext || c.index == 0 && c.countsRows() || c.identifiesRequests() || c.holdsPrompts()
+	}) != nil
+	if !s.isReport() || len(known) == 0 || areRuns || !s.disagreesWithin(known) {
+		return
+	}
+	c := s.addColumn(schema.Block, schema.Block, nil)
+	c.becomeLabel(schema.Block, "rows with the same names differ as no repeats do")
+	places := make([]int, len(s.rows))
+	for i := range places {
+		places[i] = i
+	}
+	for _, alike := range partition.By(places, func(place int) string { return s.keyOf(place, known) }) {
+		for i := 0; i < len(alike) && len(alike) > 1; i++ {
+			row := &s.rows[alike[i]]
+			row.Cells = slices.Clone(row.Cells)
+			setCell(row, c.index, strconv.Itoa(i+1))
+			c.filled++
 		}
 	}
 }

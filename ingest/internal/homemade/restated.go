@@ -185,12 +185,10 @@ func (s *sheet) spans(like *column, value float64) bool {
 	}) != nil
 }
 
-// dropSummariesOfSections leaves out a table's row that is named as a section is, and only averages the runs listed there. Those take its label.
+// dropSummariesOfSections leaves out a table's row that is named as a section below it is, and only averages the runs listed there. Those take its label.
 func (f *file) dropSummariesOfSections() {
-	byHeading := map[string]*sheet{}
-	for _, s := range lists.Where(f.sheets, func(s *sheet) bool { return s.isReport() && len(s.around) > 0 && s.find((*column).isRound) != nil }) {
-		byHeading[s.around[0]] = s
-	}
+	listsRuns := func(s *sheet) bool { return s.isReport() && len(s.around) > 0 && s.find((*column).isRound) != nil }
+	byHeading := partition.Index(lists.Where(f.sheets, listsRuns), func(s *sheet) string { return s.around[0] })
 	for _, s := range lists.Where(f.sheets, func(s *sheet) bool {
 		return len(byHeading) > 0 && s.isReport() && s.columns[0].target.Kind == reading.ToLabel
 	}) {
@@ -198,12 +196,13 @@ func (f *file) dropSummariesOfSections() {
 		typical := lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.IsTypical() })
 		s.dropRows(func(place int) bool {
 			row := s.rows[place]
-			runs := byHeading[names.cell(row)]
-			if runs == nil || runs == s || slices.ContainsFunc(typical, func(c *column) bool { return !runs.spans(c, s.number(row, c)) }) {
-				return false
+			runs := lists.Find(byHeading[names.cell(row)], func(runs *sheet) bool {
+				return runs != s && runs.given == nil && !slices.ContainsFunc(typical, func(c *column) bool { return !runs.spans(c, s.number(row, c)) })
+			})
+			if runs != nil {
+				runs.given = schema.Labels{names.target.Name: names.cell(row)}
 			}
-			runs.given = schema.Labels{names.target.Name: names.cell(row)}
-			return true
+			return runs != nil
 		})
 		if len(s.rows) < before {
 			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only sum up the runs below", wording.Count(before-len(s.rows), "row"))

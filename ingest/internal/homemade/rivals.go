@@ -22,7 +22,7 @@ func (s *sheet) findVariants() {
 			continue
 		}
 		// Set-ups may each give the same statistic, or different ones of one family.
-		for _, key := range []string{c.meaning.Test + " " + c.target.Name, c.meaning.Test + " any " + c.family()} {
+		for _, key := range []string{c.meaning.Test + " " + c.target.Name, c.meaning.Test + " any " + c.family(), c.meaning.Test + " own " + cmp.Or(c.ownMeaning.Family(), c.family())} {
 			qualifiers[key] = append(qualifiers[key], c.qualifier())
 		}
 	}

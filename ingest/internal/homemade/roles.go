@@ -65,6 +65,7 @@ func (s *sheet) settleInPoints() {
 	}
 	s.labelWhatTellsRowsApart()
 	s.labelRowNames()
+	s.numberUnlikeRows()
 }
 
 func (s *sheet) settleCount(c *column) {

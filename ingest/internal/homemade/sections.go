@@ -20,7 +20,7 @@ import (
 
 // labelSections names each sheet by the nearest heading that tells it from others, and by those above it where that one recurs or they name a set-up.
 func (f *file) labelSections() {
-	sheets := lists.Where(f.sheets, func(s *sheet) bool { return s.table != nil && len(s.rows) > 0 && s.given == nil })
+	sheets := lists.Where(f.sheets, func(s *sheet) bool { return s.table != nil && len(s.rows) > 0 })
 	if len(sheets) < 2 {
 		return
 	}
@@ -65,7 +65,7 @@ func namesSetUp(heading string) bool {
 // pathOf returns the headings above a sheet that may name its set-up, the nearest first, and without the clock that a log adds to them.
 func (f *file) pathOf(s *sheet) []string {
 	path := slices.DeleteFunc(slices.Concat(s.names, sectionHeadings(f.Doc.HeadingsAt(s.line))), func(heading string) bool {
-		return isCounter(heading) || (loadIn(heading) != "" && s.of(schema.Concurrency) == nil)
+		return isCounter(heading) || s.given != nil && heading == s.around[0] || (loadIn(heading) != "" && s.of(schema.Concurrency) == nil)
 	})
 	return lists.Map(path, func(heading string) string {
 		if s.round != "" {
@@ -139,6 +139,10 @@ func (f *file) addTitles(sheets []*sheet, paths map[*sheet][]string) {
 func (f *file) steadyCaption(s *sheet) string {
 	const mostWords = 10
 	caption := strings.Trim(f.Doc.Caption(s.table.Line), " -*#.:")
+	// Its figures may follow its name, as in "[code] 16.8 tok/s" and "Tiny (32 threads; 2.5 GB)".
+	if end := strings.IndexAny(caption, "]("); end > 1 && (measuredPattern().MatchString(caption) || lexicon.IsSentence(caption)) {
+		caption = strings.Trim(caption[:end], "[ ")
+	}
 	if len(caption) > reading.LongestLabel || len(strings.Fields(caption)) > mostWords || measuredPattern().MatchString(caption) || syntax.HasSpeed(caption) {
 		return ""
 	}

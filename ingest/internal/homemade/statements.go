@@ -30,7 +30,10 @@ func (f *file) noteStatement(line int32, key, value string) {
 	if quantity := lexicon.QuantityOf(syntax.WordsOf(key)); quantity == reading.InputLength && len(syntax.WordsOf(key)) == 2 && !strings.Contains(value, "/") {
 		to = reading.Target{Kind: reading.ToLabel, Name: schema.InputTokens}
 	}
-	isLoad := schema.IsLoad(to.Name) && to.Name != schema.Block || to.Name == "batch_size" || to.Name == "tp"
+	if strings.EqualFold(key, "ctx") {
+		to.Name = "ctx" // it may be the server's window
+	}
+	isLoad := schema.IsLoad(to.Name) && to.Name != schema.Block || slices.Contains([]string{"batch_size", "tp", "ctx"}, to.Name)
 	isSubject := slices.Contains([]string{schema.Model, schema.Engine, "backend", "quant", "quantization", "precision", "dtype"}, to.Name)
 	if strings.HasPrefix(strings.TrimSpace(f.Doc.Lines[line-1]), `"`) || key == "CTX" {
 		return // a line of some request's body, in an example; or a variable that sets the server's window
@@ -79,6 +82,7 @@ func (f *file) noteTableOfSettings(t *syntax.Table) {
 // sortStatements finds those that hold for the whole file: they stand above all figures, and nothing contradicts them.
 func (f *file) sortStatements() {
 	slices.SortStableFunc(f.statements, func(a, b statement) int { return cmp.Compare(a.line, b.line) })
+	f.dropListedStatements()
 	top := slices.MinFunc(f.sheets, func(a, b *sheet) int { return cmp.Compare(a.line, b.line) }).line
 	f.throughout = map[string]statement{}
 	seen := map[string]bool{}
@@ -90,6 +94,27 @@ func (f *file) sortStatements() {
 		}
 		seen[s.target.Name] = true
 	}
+}
+
+// dropListedStatements leaves out the values that a label takes one after another with no figures between, as in a plan of the runs.
+func (f *file) dropListedStatements() {
+	const widestGap = 3
+	listed, last := map[int]bool{}, map[string]int{}
+	for i, s := range f.statements {
+		before, seen := last[s.target.Name]
+		last[s.target.Name] = i
+		if earlier := f.statements[before]; seen && earlier.value != s.value && s.line-earlier.line <= widestGap &&
+			!slices.ContainsFunc(f.Doc.Lines[earlier.line:s.line], syntax.NamesMetric) {
+			listed[before], listed[i] = true, true
+		}
+	}
+	kept := f.statements[:0]
+	for i, s := range f.statements {
+		if !listed[i] {
+			kept = append(kept, s)
+		}
+	}
+	f.statements = kept
 }
 
 // statedAt returns, for each label, the last statement above a line in a section that the line is in.

@@ -19,6 +19,7 @@ func (s *sheet) columnOfNames(mapping *reading.Mapping) *column {
 	var best *column
 	most := 0
 	isVague := !slices.ContainsFunc(s.columns, func(c *column) bool { return c.measures() && !c.isVague() })
+	isAllTimes := s.find(func(c *column) bool { return c.isNumeric() && c.ownMeaning.Dimension() != schema.UnitMilliseconds }) == nil && s.find((*column).isNumeric) != nil
 	for _, c := range s.byName() {
 		if len(c.distinct) > mostNames || c.mapped || strings.HasSuffix(c.phrase, " id") || (c.target.Kind == reading.ToLabel && !schema.IsLoad(c.target.Name)) {
 			continue
@@ -41,6 +42,9 @@ func (s *sheet) columnOfNames(mapping *reading.Mapping) *column {
 			}
 			if slices.ContainsFunc(m.Rest, syntax.IsShortNumber) && m.Unit != "" && m.Subject == "" && m.Phase == "" {
 				continue // "Poisson 6 RPS" is a setting
+			}
+			if m.Dimension() == syntax.PerSecond && isAllTimes {
+				continue
 			}
 			_, mapped := mapping.Target(text)
 			phases[m.Phase] = phases[m.Phase] || m.IsPlain()

@@ -49,7 +49,7 @@ func (f *file) noteUnreadSheets() {
 		case s.isSummedUp:
 			f.noteColumns(s, func(c *column) bool { return c.measures() && !kinds[c.kind()] })
 		case !slices.Contains(f.sheets, s):
-			isOpen := len(f.sheets) > 0 && (!s.isPrinted() || !s.isOfOtherFigures())
+			isOpen := len(f.sheets) > 0 && (s.table == nil || !s.isOfOtherFigures())
 			f.noteColumns(s, func(c *column) bool {
 				isReadElsewhere := c.target.Name == reading.Duration && len(c.outer) > 0 && names[c.own]
 				return c.measures() || c.isLost() || isReadElsewhere || isOpen && s.mayBeMain(c) && (c.index > 0 || !s.isPrinted())
@@ -84,16 +84,33 @@ const explainOffers = "convert --explain offers a mapping for them"
 // mayBeMain is the widest net: it takes any numbers that were left out, unless something shows them to be no speed and no latency.
 func (s *sheet) mayBeMain(c *column) bool {
 	m := c.meaning
-	isOpen := c.target.Kind == reading.ToNothing && !c.mapped && !c.isSetting && !strings.HasPrefix(c.reason, "it repeats") && m.Exact == "" && !m.Derived && !m.IsOfOtherWork()
-	if !isOpen || !c.hasNumbers() || c.holdsClocks() || c.isDecorated() || c.isRound() || m.OfTokens && m.Dimension() == "" || lexicon.NamesOtherQuantity(c.name) || lexicon.NamesSetting(c.own) && !c.hasFineValues() || reading.IsIncidental(c.own) {
+	isOpen := c.target.Kind == reading.ToNothing && !c.mapped && !c.isSetting && !strings.HasPrefix(c.reason, "it repeats") && m.Exact == "" && !m.IsOfOtherWork()
+	if !isOpen || !c.hasNumbers() || c.isOfOtherQuantity() {
 		return false
+	}
+	if m.Derived {
+		return m.IsSpeedOrLatency() && lexicon.AnyIsOneOf(strings.Fields(c.phrase), " worst gap ")
 	}
 	if unit := lexicon.Parse(cmp.Or(m.Unit, c.unit)).Dimension(); unit != "" {
 		return unit == syntax.PerSecond || unit == schema.UnitMilliseconds && m.Statistic != ""
 	}
-	// Counts are whole and shares small. A report's own columns are worth naming even so.
+	if s.isPrinted() && !s.measures() {
+		return c.largest > 1 && c.figures > 1 || c.holdsRanges() || c.holdsParts()
+	}
+	// Counts are whole, and shares small.
 	isMeasured := c.fractional && c.largest > 1 || c.lists != nil && strings.Contains(c.firstList().Text, ".") || c.holdsRanges()
-	return isMeasured && (s.isPrinted() || !slices.ContainsFunc(s.around, lexicon.NamesOtherQuantity)) || s.isPrinted() && !s.measures() && c.largest > 1 && c.figures > 1
+	return isMeasured && (s.table != nil || !slices.ContainsFunc(s.around, lexicon.NamesOtherQuantity))
+}
+
+func (c *column) isOfOtherQuantity() bool {
+	isCount := c.meaning.OfTokens && c.meaning.Dimension() == "" || c.isRound()
+	isSetting := lexicon.NamesSetting(c.own) && !c.hasFineValues()
+	return isCount || isSetting || c.holdsClocks() || c.figures == 0 && !c.holdsParts() && c.isDecorated() || lexicon.NamesOtherQuantity(c.name) || reading.IsIncidental(c.own)
+}
+
+// holdsParts knows cells such as "127 / 74", which are no fractions of a count.
+func (c *column) holdsParts() bool {
+	return strings.Contains(c.sample, " / ") && len(partsOf(c.sample)) > 1 && c.hasNumbers()
 }
 
 // mayBeLatency reports whether a time that is kept as the run's duration may as well be one reply's, since nothing counts several.

@@ -49,6 +49,9 @@ func Parse(name string) Meaning {
 	m.Exact = countOf(strings.Join(words, " "))
 	words = joinChips(words)
 	words, m.Unit = CutUnit(words)
+	if rest := strings.Join(words, " "); IsOneOf(m.Unit, " qps rps ") && syntax.IsShortNumber(rest) || strings.EqualFold(name, "combined") {
+		return Meaning{Rest: []string{name}} // "qps_0.5" names a load, and "Combined" by itself a set-up
+	}
 	if last := len(words) - 1; m.Unit == "" && last > 0 && strings.HasSuffix(name, "(min)") && IsOneOf(words[last-1], " time duration ") {
 		words, m.Unit = words[:last], "min"
 	}
@@ -63,6 +66,9 @@ func Parse(name string) Meaning {
 		return m
 	}
 	words = joinPhrases(words)
+	if IsOneOf(strings.Join(words, "_"), " input_tokens_per_ttft input_/_ttft prompt_tokens_/_ttft input_tokens_/_ttft ") && m.Unit != "ms" {
+		return Meaning{Subject: "speed", Phase: "prefill", Unit: schema.UnitTokensPerSecond, Statistic: m.Statistic, Derived: m.Derived}
+	}
 	for i, word := range words {
 		if IsOneOf(word, " per / ") && i+1 < len(words) && IsOneOf(words[i+1], " gpu card device chip node core w hour gb ") {
 			m.Derived = true
@@ -74,6 +80,9 @@ func Parse(name string) Meaning {
 		} else {
 			m.take(word)
 		}
+	}
+	if m.Phase == "decode" && strings.HasPrefix(m.Test, "pp") && !strings.Contains(m.Test, "tg") {
+		m.Rest, m.Test = append(m.Rest, m.Test), "" // the prompt that the decoding followed
 	}
 	if m.Subject == "time" && (m.Dimension() == syntax.PerSecond || slices.Contains(words, "throughput")) && slices.Contains(words, "wall") {
 		m.Subject, m.Phase = "throughput", strings.TrimPrefix(m.Phase, "total")

@@ -57,14 +57,14 @@ const (
 	outcomeWords = " mem memory ram vram rss power energy temp util utilization usage used peak total sum score acc accuracy ppl perplexity loss hit hits cost " +
 		"std stddev stdev sd cv count correct rank speedup ratio gain delta δ diff change improvement efficiency running waiting preempted " +
 		"preemptions evictions queued restarts retries accept accepted acceptance rate speed time mean avg average median min observed measured actual cached generated " +
-		"battery thermal match confidence clock clocks freq quality pass passed successful bytes chars words scaling overhead vs relative queue telemetry chunks al "
+		"battery thermal match confidence clock clocks freq quality pass passed successful bytes chars words scaling overhead vs relative queue telemetry chunks al passes "
 )
 
 // phrases are the runs of words that stand for one.
 var phrases = sync.OnceValue(func() *strings.Replacer {
 	var pairs []string
 	for _, entry := range [][]string{
-		{"ttft", "time to first token", "time to 1st token", "time to first tok", "first tok", "time to first byte", "time to first chunk", "time first token", "first time to token", "first token", "1st token", "ttfb", "ttfc", "ftl", "ttft ttft"},
+		{"ttft", "time to first token", "time to 1st token", "time to first tok", "first tok", "time to first byte", "time to first chunk", "time first token", "first time to token", "first token", "1st token", "ttfb", "ttfc", "ttfr", "ftl", "ttft ttft"},
 		{"tpot", "time per output token", "per output token latency", "next token", "2nd token"},
 		{"itl", "inter token", "intertoken", "token to token", "time between tokens", "tbt"},
 		{"e2e", "end to end", "end 2 end", "e2el", "round trip"},
@@ -80,6 +80,7 @@ var phrases = sync.OnceValue(func() *strings.Replacer {
 		{"total", "pp tg", "tot"},
 		{"overall", "per batch"},
 		{"offset", "from start", "since start"},
+		{"alone", "target alone", "target only"},
 		{"speculative", "speculative decoding", "spec decode", "spec decoding", "speculative decode"},
 		{"chunked", "chunked prefill"},
 	} {
@@ -95,22 +96,22 @@ func joinPhrases(words []string) []string {
 	return strings.Fields(phrases().Replace(" " + strings.Join(words, "  ") + " "))
 }
 
-var chineseTerms = sync.OnceValue(func() *strings.Replacer {
+var foreignTerms = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer("首token延迟", " ttft ", "首Token延迟", " ttft ", "首 token 延迟", " ttft ", "首字延迟", " ttft ", "首字回复时间", " ttft ", "首字时间", " ttft ", "首token时间", " ttft ", "首Token时间", " ttft ", "每Token生成时间", " tpot ", "Token间延迟", " itl ",
 		"成功率", " success rate ", "成功", " successful ", "失败", " failed ", "请求数", " requests ", "响应时间", " latency ", "最快", " min ", "最慢", " max ", "最小", " min ", "最大", " max ", "同比", " change ", "变化", " change ", "结论", " conclusion ", "首包延迟", " ttft ", "端到端", " e2e ",
 		"延迟", " latency ", "时延", " latency ", "吞吐量", " throughput ", "吞吐", " throughput ", "并发级别", " concurrency ", "并发数", " concurrency ", "峰值", " peak ", "并发", " concurrency ",
 		"平均", " mean ", "输入", " input ", "输出", " output ", "长度", " length ", "模型", " model ", "请求", " request ", "生成", " generation ",
 		"速度", " speed ", "总体", " aggregate ", "总", " total ", "毫秒", " ms ", "秒", " s ", "中位数", " median ", "中位", " median ", "差", " diff ", "提升", " gain ", "改善", " gain ", "持续时间", " duration ",
-		"目标", " target ", "理论", " theoretical ", "이론", " theoretical ", "增量", " delta ", "说明", " remark ", "說明", " remark ", "备注", " remark ",
+		"目标", " target ", "理论", " theoretical ", "이론", " theoretical ", "평균", " mean ", "레이턴시", " latency ", "지연", " latency ", "처리량", " throughput ", "모델", " model ", "增量", " delta ", "说明", " remark ", "說明", " remark ", "备注", " remark ",
 		"耗时", " time ", "预填充", " prefill ", "解码", " decode ", "单流", " per stream ", "聚合", " aggregate ", "指标", " metric ", "数值", " value ")
 })
 
-// InEnglish puts the few terms that Chinese reports use for their columns into the words that are known here.
+// InEnglish puts the few terms that Chinese and Korean reports use for their columns into the words that are known here.
 func InEnglish(name string) string {
 	if !strings.ContainsFunc(name, func(r rune) bool { return r >= '一' }) {
 		return name
 	}
-	return chineseTerms().Replace(name)
+	return foreignTerms().Replace(name)
 }
 
 // BothLengths is the label of a length that the input and the output share.
@@ -170,7 +171,7 @@ func QuantityOf(words []string) string {
 		return reading.Failed
 	}
 	switch phrase {
-	case "requests", "total requests", "prompts", "total prompts", "reqs", "queries", "requests / round", "requests per round":
+	case "requests", "total requests", "total jobs", "total queries", "prompts", "total prompts", "reqs", "queries", "requests / round", "requests per round":
 		return reading.Requests
 	case "reps", "repeats", "rounds", "runs", "repetitions", "trials":
 		return reading.Executions

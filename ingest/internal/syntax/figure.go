@@ -82,7 +82,7 @@ func IsFigure(cell string) bool {
 
 // CutNumber splits text after the number that begins it.
 func CutNumber(text string) (digits, rest string) {
-	text = strings.TrimLeft(text, "~≈+' ")
+	text = strings.TrimLeft(text, "~≈约約+' ")
 	end := 0
 	if after, ok := strings.CutPrefix(text, "−"); ok {
 		text = "-" + after

@@ -44,6 +44,9 @@ func (d *Document) findPairs(skips func(line int32) bool, yield func(PairLine) b
 		}
 		line, tag := cutLoggerPrefix(line)
 		text := strings.TrimSpace(strings.TrimLeft(line, " \t-+*•>→"))
+		if at := strings.Index(text, "=["); len(text) > longest && at > 0 {
+			text = text[:strings.LastIndexByte(text[:at], ' ')+1] // a long list of samples follows the figures
+		}
 		if text == "" || len(text) > longest || text[0] == '#' || text[0] == '|' || IsStatusLine(text) {
 			continue
 		}
@@ -211,6 +214,7 @@ func remarkAt(text string) string {
 // These match pairs that are plain without a sign: "p95 2.6" after another, "Concurrency 4", "each~9", "95% in 2.6 s", and "decoded 258 tokens in 6.7 s".
 var (
 	statisticPattern = lazyPattern(`(?i)([:,|] +(?:avg|mean|median|min|max|p\d\d)) +(\d)`)
+	followingPattern = lazyPattern(`(?i)(=[\d.]+ +(?:avg|mean|median|min|max|std|p\d\d)) +(\d)`)
 	loadPattern      = lazyPattern(`(?i)^([a-z ]*\bconcurrency) +(\d+\W*)$`)
 	aboutPattern     = lazyPattern(`(\pL)[≈~] *(\d)`)
 	sharePattern     = lazyPattern(`^([1-9]\d(?:\.\d+)?)% +(?:in +)?([\d.]+ ?[a-zµ]+)$`)
@@ -229,6 +233,9 @@ func withSigns(line string) string {
 	lower := strings.ToLower(line)
 	if strings.Contains(line, ":") && ContainsAny(lower, "avg ", "mean ", "median ", "p50 ", "p9") {
 		line = statisticPattern().ReplaceAllString(line, "$1=$2")
+		for i := 0; i < MaxDepth && followingPattern().MatchString(line); i++ {
+			line = followingPattern().ReplaceAllString(line, "$1=$2")
+		}
 	}
 	if strings.Contains(lower, "concurrency ") && line[0] != 'c' { // which may go on from the line above
 		line = loadPattern().ReplaceAllString(line, "$1=$2")
