@@ -60,7 +60,7 @@ func TestLengthsAndLoadsThatOnlyFiguresShow(t *testing.T) {
 		{"a prompt", "ctx,ttft_ms\n4096,810.5\n32768,8300.5\n", []string{"input_tokens=32768", "input_tokens=4096"}, ""},
 		{"a plan of runs", "prompt_tokens=100\nprompt_tokens=400\n" + strings.Repeat(".\n", 20) + "decode: 7.5 tok/s\n", []string{""}, ""},
 		{"a key with a rate", `{"qps_0.5": {"e2e_mean_s": 3.5}, "qps_2": {"e2e_mean_s": 4.5}}`, []string{"entry=qps_0.5", "entry=qps_2"}, ""},
-		{"unlike rows", "| model | tok/s |\n|-|-|\n| a | 51.5 |\n| a | 17.5 |\n", []string{"model=a, block=1", "model=a, block=2"}, ""},
+		{"unlike rows", "| model | tok/s |\n|-|-|\n| a | 51.5 |\n| a | 17.5 |\n", []string{"model=a"}, "differ by over a quarter"},
 		{"like rows", "| model | tok/s |\n|-|-|\n| a | 51.5 |\n| a | 50.5 |\n", []string{"model=a"}, ""},
 		{"a model by itself", `{"spec_tok_s": 14.5, "target_alone_tok_s": 16.5}`, []string{"column=alone", "column=spec"}, ""},
 	})
@@ -70,5 +70,21 @@ func TestLengthsAndLoadsThatOnlyFiguresShow(t *testing.T) {
 		{"a wall beside a wait", "| model | TTFT ms | Wall ms |\n|-|-|-|\n| a | 500.5 | 842.5 |\n", "model=a", metrics{"e2e_ms.mean": 842.5}},
 		{"a caption's median", "Selected p50 values:\n\n| model | TTFT ms |\n|-|-|\n| a | 92.5 |\n", "model=a", metrics{"ttft_ms.p50": 92.5}},
 		{"jobs that timed out", `{"rate": 2, "total_jobs": 10, "success_jobs": 6, "p95_latency_ms": 900.5}`, "rate=2", metrics{"error_rate": 0.4}},
+	})
+}
+
+func TestCasesThatAreNamedOddly(t *testing.T) {
+	checkAllPoints(t, []pointsCase{
+		{"prompts by a key", "prompt_key,run,output_tokens,latency_s\nshort,1,24,0.5\nlong,1,128,2.5\nshort,2,25,0.5\nlong,2,127,2.5\n", []string{"prompt_key=long", "prompt_key=short"}, ""},
+		{"stages by a code", "B0_tps,C11_tps\n50.5,60.5\n", []string{"column=B0", "column=C11"}, ""},
+		{"a profile named like a metric", `{"profiles": {"sync": {"ttft_ms_median": 21.5}, "throughput": {"ttft_ms_median": 375.5}}}`, []string{"entry=profiles.sync", "entry=profiles.throughput"}, ""},
+	})
+	checkShapes(t, []shapeCase{
+		{"a score", "model,tps_mean,score_tps\na,31.5,100\n", "model=a", metrics{"output_tps": 31.5}},
+		{"the sides in brackets", "model,Throughput (in+out) tok/s,Throughput (out) tok/s,Throughput (in) tok/s\na,90.5,30.25,60.25\n", "model=a",
+			metrics{"total_tps": 90.5, "output_tps": 30.25, "input_tps": 60.25}},
+		{"the input of a whole run", "users,requests,wall_s,total_prompt_tokens,prompt tok/s,output tok/s\n8,80,100,1500,15,40.5\n", "concurrency=8", metrics{"input_tps": 15, "prefill_tps.mean": absent}},
+		{"a step among rows that lack it", `[{"case": "a", "prefill_ms": 90.5}, {"case": "b", "tokens_generated": 31, "tokens_per_sec": 10.5, "p50_ms": 95.25}]`, "case=b", metrics{"tpot_ms.p50": 95.25}},
+		{"a set-up's statistics", "| Metric | Base mean | Base median |\n|-|-|-|\n| TTFT (ms) | 90.5 | 80.5 |\n", "column=Base", metrics{"ttft_ms.mean": 90.5, "ttft_ms.p50": 80.5}},
 	})
 }

@@ -98,6 +98,7 @@ func tokensOfEach(r result) float64 {
 // numberUnstatedLoads takes apart the results that state no load and were plainly under different ones.
 // They become blocks, from the shortest requests and the lightest load up, and so pair by their order.
 func (j *job) numberUnstatedLoads() {
+	const loadStep, lengthStep = 1.4, 1.9 // between those that a sweep would choose; repeats differ by far less
 	j.split(schema.Block, func(g *group) []string {
 		if cmp.Or(g.labels[schema.Concurrency], g.labels[schema.Rate], g.labels[schema.Block]) != "" {
 			return nil
@@ -105,8 +106,8 @@ func (j *job) numberUnstatedLoads() {
 		var ordered []result
 		var blocks []string
 		count := 0
-		for _, alike := range classesBy(g.results, tokensOfEach) {
-			for _, block := range classesBy(alike, inFlight) {
+		for _, alike := range classesBy(g.results, tokensOfEach, lengthStep) {
+			for _, block := range classesBy(alike, inFlight, loadStep) {
 				count++
 				ordered, blocks = append(ordered, block...), append(blocks, slices.Repeat([]string{strconv.Itoa(count)}, len(block))...)
 			}
@@ -120,8 +121,7 @@ func (j *job) numberUnstatedLoads() {
 }
 
 // classesBy parts results where a size of theirs takes a wide step. They stay together if any lacks it.
-func classesBy(results []result, size func(result) float64) (classes [][]result) {
-	const step = 1.4 // between loads that a sweep would choose; repeats differ by far less
+func classesBy(results []result, size func(result) float64, step float64) (classes [][]result) {
 	if slices.ContainsFunc(results, func(r result) bool { return size(r) == 0 }) {
 		return [][]result{results}
 	}

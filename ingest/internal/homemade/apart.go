@@ -87,12 +87,12 @@ func (c *column) couldBeSetting() bool {
 }
 
 func (c *column) holdsPrompts() bool {
-	return c.isNamed("prompt", "question") && c.target.Kind == reading.ToNothing && !c.mapped && c.figures == 0 && len(c.distinct) < mostDistinct
+	return c.isNamed("prompt", "question", "input text", "prompt text", "query") && c.target.Kind == reading.ToNothing && !c.mapped && c.figures == 0 && len(c.distinct) < mostDistinct
 }
 
 // asSetting is a cell as it is kept. Of a long remark, and of a prompt, which may be private, that is only a digest.
 func (c *column) asSetting(text string) string {
-	if c.holdsPrompts() || len(text) > reading.LongestLabel {
+	if c.holdsPrompts() || c.isNamed("content") || len(text) > reading.LongestLabel {
 		return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(text)))
 	}
 	return text

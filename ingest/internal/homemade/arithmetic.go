@@ -101,16 +101,26 @@ func (s *sheet) checkSteps() {
 	}
 }
 
-// isOfKernels reports whether a report's table has only times of some work, and mostly so short, or in so small a unit, that no reply could take them.
+// isOfKernels reports whether a sheet has only times of some work, and mostly so short, or in so small a unit, that no reply could take them.
 func (s *sheet) isOfKernels() bool {
 	isTime := func(c *column) bool { return c.family() == schema.E2E || c.isPrefillTime() }
 	time := s.find(func(c *column) bool { return c.measures() && isTime(c) })
-	if time == nil || time.mapped || time.lacksUnit() || !s.isPrinted() || s.find(func(c *column) bool { return c.measures() && !isTime(c) }) != nil {
+	if time == nil || time.mapped || time.lacksUnit() || s.find(func(c *column) bool { return c.measures() && !isTime(c) }) != nil {
 		return false
 	}
 	unit, _ := syntax.LookupUnit(cmp.Or(time.target.Unit, time.unit))
-	const briefestReply = 5 * fastestFirstToken
-	return s.median(time, s.value) < 1000*briefestReply || unit.Scale < 1 && time.isPrefillTime()
+	shortest := 1000 * fastestFirstToken
+	switch {
+	case s.isPrinted() && len(s.around) > 0 && syntax.ContainsFold(s.around[0], "kernel"):
+		shortest *= 10
+	case time.isPrefillTime():
+		return unit.Scale < 1 && s.isPrinted()
+	case s.amidProse:
+		shortest *= 5 // a log also has the round trips of its probes
+	case !s.isPrinted() && s.of(schema.Concurrency, schema.Rate) != nil:
+		return false
+	}
+	return s.median(time, s.value) < shortest
 }
 
 // findTotals tells whether counts of tokens are sums over all requests: then a throughput is made of them.

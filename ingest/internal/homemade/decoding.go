@@ -39,10 +39,10 @@ func (s *sheet) isOverDecodeTime(c *column) bool {
 	return s.areRequests && 10*lists.Count(evidence, endsBeforeFirst) > len(evidence)
 }
 
-// exceedsWhole reports whether one request's rate is mostly above its tokens over its latency, and so leaves some of that time out.
+// exceedsWhole reports whether one request's rate is often above its tokens over its latency, and so leaves some of that time out.
 func (s *sheet) exceedsWhole(c *column, factor float64) bool {
 	evidence := s.evidence(c)
-	return 2*lists.Count(evidence, func(f facts) bool {
+	return 3*lists.Count(evidence, func(f facts) bool {
 		if s.areRequests {
 			f.latency = cmp.Or(f.latency, f.wall)
 		}

@@ -120,7 +120,7 @@ func (s *sheet) beside(about *column) *sheet {
 	return &sheet{columns: lists.Where(s.columns, isBeside)}
 }
 
-// evidence returns the facts of the rows, as far as the columns beside one state them.
+// evidence returns the facts of the rows that have a value in one column, as far as the columns beside it state them.
 func (s *sheet) evidence(about *column) []facts {
 	others := s.beside(about)
 	users, count, wall, rps := cmp.Or(others.of(schema.Concurrency), others.batch()), others.of(reading.Succeeded, reading.Requests), others.of(reading.Duration), others.of(schema.RequestRPS)
@@ -135,6 +135,9 @@ func (s *sheet) evidence(about *column) []facts {
 	evidence := make([]facts, 0, len(s.sampled()))
 	for _, i := range s.sampled() {
 		row := s.rows[i]
+		if about.lists == nil && about.filled > 0 && syntax.IsMissing(about.cell(row)) {
+			continue
+		}
 		value := func(c *column) float64 { return s.figure(row, c).Value }
 		f := facts{row: row, users: value(users), count: value(count), wall: value(wall) / 1000, input: value(input), askedOutput: value(asked),
 			allOutput: value(allOutput), ttft: value(ttft) / 1000, tpot: value(tpot) / 1000, latency: value(latency) / 1000,

@@ -100,7 +100,7 @@ func (f *file) fieldsOf(line syntax.PairLine) []pairField {
 		fields = append(fields, settings...)
 	}
 	// What a line of figures or a warm-up states is its own, and holds for nothing below it.
-	if hasMeasure || opensWarmUp(f.Doc.Lines[line.Line-1]) {
+	if text := f.Doc.Lines[line.Line-1]; hasMeasure || opensWarmUp(text) || syntax.ContainsFold(text, "warm run") {
 		f.statements = f.statements[:stated]
 	}
 	// Any part of a program may log a latency, amid names of its own.

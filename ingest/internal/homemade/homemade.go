@@ -43,7 +43,8 @@ type file struct {
 	isOfDecoding       *bool // see speaksOnlyOfDecoding
 	// mentions holds the speeds that stand in no table and no pair.
 	mentions []*sheet
-	losses   []loss
+	// losses are the columns of figures that are no part of the results.
+	losses []*column
 
 	shapes        []*shape
 	sweptAround   map[*column]bool

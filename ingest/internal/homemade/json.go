@@ -130,7 +130,7 @@ func (f *file) flatten(s *shape, at *field, object *syntax.Node, row int) {
 		value := &object.Members[i]
 		member := at.member(i, value.Key)
 		if value.Kind == syntax.Object && !member.decided {
-			member.decided, member.isRecord = true, f.isRecord(value, member.path)
+			member.decided, member.isRecord = true, f.isRecord(value, member.path) || f.isLikeRecord(value, object, at.path)
 			member.isBulk = f.Mapping == nil && fieldsWithoutMetric(value) > reading.MaxFields/10
 		}
 		switch first := value.Item(0); {
@@ -223,6 +223,19 @@ func (f *file) isRecord(object *syntax.Node, path []string) bool {
 	isName := (len(m.Rest) > 0 && m.Dimension() == "") || strings.Count(path[0], "=") > 1 || loadIn(path[0]) != "" || (m.Scope == "each" && m.Dimension() == "")
 	return isName && !lexicon.AnyIsOneOf(syntax.WordsOf(path[0]), " config configuration settings params parameters args metadata meta info ") &&
 		(f.holdsFigures(object, path, 0) || len(object.Members) == 1 && object.Get("error").String() != "")
+}
+
+// isLikeRecord is for a case that is named like a metric, as a profile "throughput" is: it has the keys of a record beside it.
+func (f *file) isLikeRecord(value, holder *syntax.Node, path []string) bool {
+	const mostSiblings = 50
+	if f.meaningOf(value.Key).Dimension() == "" || len(holder.Members) > mostSiblings {
+		return false
+	}
+	return slices.ContainsFunc(holder.Members, func(other syntax.Node) bool {
+		isAlike := other.Kind == syntax.Object && slices.EqualFunc(other.Members, value.Members, func(a, b syntax.Node) bool { return a.Key == b.Key })
+		return isAlike && slices.ContainsFunc(other.Members, func(field syntax.Node) bool { return f.meaningOf(field.Key).Subject != "" }) &&
+			f.isRecord(&other, slices.Concat([]string{other.Key}, path))
+	})
 }
 
 // holdsFigures reports whether some key in an object, or a little below it, names a metric.

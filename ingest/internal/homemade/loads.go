@@ -21,9 +21,11 @@ func (s *sheet) settleLoads() {
 			c.becomeLabel(schema.Rate, "it is swept, or another column has the rate that was reached")
 		case c.target.Name == schema.InputTokens && len(c.distinct) >= fewestScattered && 2*len(c.distinct) > c.filled && c.isCountedInRun():
 			c.becomeFigure(reading.InputLength, jittery)
-		case c.isNamed("ctx") && c.target.Name == schema.InputTokens && !s.waitsLongerAlong(c):
-			c.becomeLabel("ctx", "no wait is seen to grow with it, so it may be the server's window")
+		case c.isNamed("ctx") && c.target.Name == schema.InputTokens && (s.of(schema.TTFT) == nil || len(c.distinct) == 1 && len(s.rows) > 1):
+			c.becomeLabel("ctx", "it is not swept beside a wait, so it may be the server's window")
 		case c.target.Kind != reading.ToNothing || !c.isCount():
+		case c.isNamed("context tokens") && jitters && s.of(reading.InputLength, schema.InputTokens) == nil:
+			c.becomeFigure(reading.InputLength, jittery)
 		case c.namesLength() && c.isNamed("input", "prompt", "in"):
 			c.becomeLabel(schema.InputTokens, byName)
 		case c.namesLength() && jitters && !c.recurs():
@@ -36,16 +38,6 @@ func (s *sheet) settleLoads() {
 			s.findUsers(c)
 		}
 	}
-}
-
-// waitsLongerAlong reports whether the first token takes much longer as a length goes up, as it does with the prompt's.
-func (s *sheet) waitsLongerAlong(length *column) bool {
-	wait := s.of(schema.TTFT)
-	if wait == nil {
-		return false
-	}
-	curves := s.curves(length, wait)
-	return 2*lists.Count(curves, func(curve []syntax.Row) bool { return s.rises(curve, wait) }) > len(curves)
 }
 
 // growsWithUsers reports whether a count is the same multiple of the users at several loads.

@@ -143,7 +143,7 @@ func withoutDigits(name string) string {
 
 // markBareNeighbours is for a table in which only one column's cells carry the unit. Numbers of that size beside it may be other set-ups'.
 func (s *sheet) markBareNeighbours() {
-	const near = 4
+	const alike = 4
 	first := s.find((*column).measures)
 	if !s.isPrinted() || first == nil || s.find(func(c *column) bool { return c.measures() && c.ownMeaning.Dimension() != "" }) != nil || first.withUnit == 0 {
 		return
@@ -151,7 +151,7 @@ func (s *sheet) markBareNeighbours() {
 	largest := lists.Max(s.rows, func(row syntax.Row) float64 { return s.number(row, first) })
 	for _, c := range s.columns {
 		isBare := c.target.Kind == reading.ToNothing && !c.mapped && c.isNumeric() && c.withUnit == 0 && c.meaning.Dimension() == "" && !c.meaning.Derived && !lexicon.NamesOutcome(c.own)
-		isOfSize := c.largest < near*largest && largest < near*c.largest
+		isOfSize := c.largest < alike*largest && largest < alike*c.largest
 		if isBare && isOfSize && (c.fractional || strings.Contains(c.own, "=")) {
 			c.meaning.Unit = first.unit
 			c.leaveOut(unplaced + ": it may be one more set-up's")

@@ -42,7 +42,7 @@ func (o *origin) isUnmeasured() bool {
 
 func (s *sheet) isForecast(row int) bool {
 	status := s.find(func(c *column) bool { return c.name == "status" })
-	return status != nil && lexicon.IsOneOf(strings.ToLower(status.cell(s.rows[row])), forecastStatuses)
+	return status != nil && lexicon.IsForecast(status.cell(s.rows[row]))
 }
 
 // load is the value of a label that a key or an outer record states, or 0.

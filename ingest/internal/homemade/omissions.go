@@ -47,7 +47,7 @@ func (f *file) dropUnmeasured(s *sheet) {
 		drop(warmUp, func(int) bool { return true })
 	}
 	if len(f.sheets) > 1 && f.isInForecast(s) && s.find(func(c *column) bool { return c.mapped }) == nil {
-		drop("a forecast or a target", func(int) bool { return true })
+		drop("a forecast", func(int) bool { return true })
 	}
 	if slices.ContainsFunc(s.origins, (*origin).isUnmeasured) {
 		drop(unmeasured, func(place int) bool { return s.origins[place].isUnmeasured() })
@@ -69,7 +69,7 @@ func (f *file) dropUnmeasured(s *sheet) {
 			case times == before:
 			case syntax.ContainsFold(text, "warm") && isWarmUp(text), strings.EqualFold(text, "true") && isWarmUp(c.phrase):
 				kinds[text] = warmUp
-			case c.isNamed("status") && lexicon.IsOneOf(strings.ToLower(text), forecastStatuses):
+			case c.isNamed("status") && lexicon.IsForecast(text):
 				kinds[text] = unmeasured
 			case text == "..." || text == "…", namesRows && lexicon.IsUnmeasured(text):
 				kinds[text] = unmeasured
@@ -84,13 +84,10 @@ func (f *file) dropUnmeasured(s *sheet) {
 	}
 }
 
-// forecastStatuses mark a record whose figures were worked out.
-const forecastStatuses = " projected estimated predicted interpolated extrapolated "
-
 // saysUnmeasured knows the remarks that tell a gap from a failure.
 func saysUnmeasured(text string) bool {
 	text = strings.ToLower(text)
-	return syntax.ContainsAny(text, "not measured", "not timed", "not run", "not tested") || strings.HasPrefix(text, "skip") || lexicon.IsOneOf(text, " note pending planned todo meta ")
+	return syntax.ContainsAny(text, "not measured", "not timed", "not run", "not tested") || strings.HasPrefix(text, "pending") || lexicon.IsOneOf(text, " note planned todo meta ")
 }
 
 // isComparisonRow reports whether a row has only shares or factors, such as "+20%" and "1.6x", or "60 (target)", in place of its speeds and times.
@@ -103,7 +100,7 @@ func isComparisonRow(row syntax.Row, measures []*column) bool {
 		digits, rest := syntax.CutNumber(c.cell(row))
 		word, _, _ := strings.Cut(rest, " ")
 		_, remark, _ := strings.Cut(rest, "(")
-		isWish := lexicon.IsOneOf(strings.ToLower(remark), " target) goal) projected) estimated) expected) theoretical) est.) est) ") || saysUnmeasured(remark)
+		isWish := lexicon.IsOneOf(strings.ToLower(remark), " target) goal) ") || lexicon.IsForecast(strings.TrimSuffix(remark, ")")) || saysUnmeasured(remark)
 		if digits == "" || !isWish && !lexicon.IsOneOf(word, " % x × ") {
 			return false
 		}
@@ -153,7 +150,7 @@ func opensWarmUp(line string) bool {
 	const reach = 24
 	head := strings.ToLower(line[:min(len(line), reach)])
 	words := syntax.WordsOf(head)
-	return strings.Contains(head, "(warmup)") || len(words) > 1 && (isWarmUp(words[0]) || words[0] == "warm" && lexicon.IsOneOf(words[1], " up run done "))
+	return strings.Contains(head, "(warmup)") || len(words) > 1 && (isWarmUp(words[0]) || isWarmUp(words[0]+words[1]))
 }
 
 func isWarmUp(name string) bool {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
@@ -94,7 +95,7 @@ func (f *file) askForLost() *MappingError {
 // offer returns a mapping with an entry for each column that was lost.
 func (f *file) offer() string {
 	const mostEntries = 60
-	entries := lists.Distinct(lists.Map(f.losses, func(l loss) string { return "  " + yamlKey(l.column.key()) + ": " + l.column.openAnswer() }))
+	entries := lists.Distinct(lists.Map(f.losses, func(c *column) string { return "  " + yamlKey(c.key()) + ": " + c.openAnswer() }))
 	if len(entries) == 0 {
 		return ""
 	}
@@ -146,9 +147,9 @@ func mappingError(sheets []*sheet) MappingError {
 			switch line := yamlKey(c.key()) + ": " + c.answer(); {
 			case len(problems) == 0 && (c.isLost() || (c.target.Name == reading.Duration || c.target.Name == reading.DecodeTime) && !c.mapped):
 				entries = append(entries, "  "+yamlKey(c.key())+": "+c.openAnswer())
-			case c.mapped, len(problems) == 0 && (c.target.Kind == reading.ToNothing || c.measures()) && c.isNumeric() && len(entries) < mostComments:
+			case c.mapped, len(problems) == 0 && (c.target.Kind == reading.ToNothing && !c.looksSet() || c.measures()) && c.isNumeric() && len(entries) < mostComments:
 				entries = append(entries, "  "+line)
-			case len(comments) < mostComments && c.filled > 0:
+			case len(comments) < mostComments && c.filled > 0 && (len(problems) > 0 || !c.looksSet()):
 				comments = append(comments, "  # "+line)
 			}
 		}
@@ -163,6 +164,11 @@ func mappingError(sheets []*sheet) MappingError {
 	}
 	e.Mapping = "fields:\n" + strings.Join(append(entries, comments...), "\n")
 	return e
+}
+
+// looksSet reports whether a column of a sheet that was not settled will tell its rows apart, and so must not be ignored.
+func (c *column) looksSet() bool {
+	return c.target.Kind == reading.ToNothing && c.isCount() && (c.namesLength() || lexicon.NamesSetting(c.own) || c.recurs() || len(c.distinct) == 1 && c.filled > 2)
 }
 
 func (c *column) answer() string {

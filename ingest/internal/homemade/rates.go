@@ -63,6 +63,7 @@ func (s *sheet) checkRates() {
 			}
 		}
 		s.checkDecodingOfAll(c)
+		s.checkPrefillOfAll(c)
 	}
 	s.alignStatistics()
 	s.checkTrendAcross()
@@ -73,6 +74,19 @@ func (s *sheet) checkRates() {
 		}) != nil {
 			c.leaveOut("it is a statistic of the rate of all requests")
 		}
+	}
+}
+
+// checkPrefillOfAll finds a prompt's rate that is the input of all requests over the whole run, and so no prefill's speed.
+func (s *sheet) checkPrefillOfAll(c *column) {
+	ofAll := func(f facts) float64 {
+		if max(f.count, f.users) < 2 {
+			return 0
+		}
+		return f.input * f.rps
+	}
+	if c.family() == schema.PrefillTPS && !c.mapped && c.meaning.Phase == "prompt" && c.meaning.Statistic == "" && fits(s.misfit(c, s.evidence(c), ofAll), 1.02) {
+		c.becomeRate(schema.InputTPS, "it is the input of all requests over the time")
 	}
 }
 

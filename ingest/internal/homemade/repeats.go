@@ -29,6 +29,8 @@ type part struct {
 	measures      []*column
 	// isOfEngines is set if the sheet's set-ups are all named by their engines.
 	isOfEngines bool
+	// isCode is set for a name such as "C11" beside others such as "B0", which then counts no users.
+	isCode bool
 	// phases is a column that says of each row whether its bare rate is the prefill's or the decoding's, or nil.
 	phases *column
 	// wait and whole are its most typical TTFT and latency, or nil.
@@ -47,8 +49,9 @@ func (s *sheet) parts() []*part {
 		}
 	}
 	isOfEngines := s.of(schema.Engine) == nil && !slices.ContainsFunc(parts, func(p *part) bool { return p.variant != "" && formats.EngineName(p.variant) == "" })
+	hasCodes := slices.ContainsFunc(parts, func(p *part) bool { return isCode(p.variant) && loadIn(p.variant) == "" })
 	for _, p := range parts {
-		p.isOfEngines = isOfEngines
+		p.isOfEngines, p.isCode = isOfEngines, hasCodes && isCode(p.variant)
 		for _, c := range s.columns {
 			own := c.variant == p.variant && c.meaning.Test == p.test
 			if (c.target.Kind != reading.ToNothing || c.isSetting) && (own || (c.variant == "" && !c.measures())) {
@@ -67,6 +70,10 @@ func (s *sheet) parts() []*part {
 		p.typical = slices.DeleteFunc(p.typical, func(c *column) bool { return c == nil })
 	}
 	return parts
+}
+
+func isCode(name string) bool {
+	return len(name) > 1 && name[0] >= 'A' && name[0] <= 'Z' && syntax.IsDigit(name[1])
 }
 
 func (c *column) namesPhases() bool {
@@ -102,6 +109,7 @@ func (f *file) readSheet(s *sheet) {
 		}
 	}
 	f.noteLosses(s)
+	f.noteUnlikeRows(s)
 	base := f.begin(s)
 	s.dropContradicted(base.Labels)
 	if s.table != nil {
@@ -134,7 +142,7 @@ func (f *file) readSheet(s *sheet) {
 				d := f.fill(base.At(row.Line, len(p.columns)), s, p, i)
 				f.dropLateFirstToken(d, p, row.Line)
 				p.nameByRow(d, row)
-				f.drafts = append(f.drafts, sheetDraft{Draft: f.finishRepeat(d, p), sheet: s, isGap: s.hasNotFailed(d, row)})
+				f.drafts = append(f.drafts, sheetDraft{Draft: f.finishRepeat(d, p), sheet: s, isGap: s.hasNotFailed(d, p, row)})
 				if s.holders != nil && len(parts) == 1 {
 					s.holders[i].repeat = d
 				}
@@ -169,7 +177,8 @@ func (f *file) begin(s *sheet) *reading.Draft {
 		}
 	}
 	for name, stated := range f.statedAt(s.line) {
-		if base.Labels[name] == "" && s.of(name) == nil && (name != schema.Concurrency || s.of(schema.Rate) == nil && s.batch() == nil) {
+		isSum := name == schema.InputTokens && s.of(reading.TotalInput) != nil
+		if base.Labels[name] == "" && s.of(name) == nil && !isSum && (name != schema.Concurrency || s.of(schema.Rate) == nil && s.batch() == nil) {
 			f.Put(base, stated.target, &syntax.Node{Key: name, Text: stated.value, Kind: syntax.Text, Line: stated.line}, "")
 		}
 	}
@@ -197,13 +206,13 @@ func (f *file) skips(s *sheet, p *part, place int, isOneOfSeveral bool) bool {
 	holdsOthers := s.holders != nil && s.holders[place].holdsFigures
 	isExampleRequest := len(f.Doc.HeadingsAt(row.Line)) > 0 && s.find(func(c *column) bool { return c.isNamed("prompt") && c.cell(row) != "" }) != nil
 	isOfOtherKind := s.table == nil && (2*filled < len(p.columns)-len(p.measures) || isExampleRequest || s.hasOwnFields(p, row))
-	if s.table == nil && !holdsOthers && s.find(func(c *column) bool { return c.isNamed("error", "exception") && !syntax.IsMissing(c.cell(row)) }) != nil {
+	if s.table == nil && !holdsOthers && s.speaksOfFailure(row) {
 		return false
 	}
 	return isOneOfSeveral || filled == 0 || isSubheading || holdsOthers || isOfOtherKind || (s.origins != nil && s.origins[place].entry != "" && s.isMixed())
 }
 
-// hasOwnFields reports whether most of a record's fields are such as no record with figures has, as in a block of settings.
+// hasOwnFields reports whether a record has few of the fields of those with figures, and either none of their labels, as a block of settings has, or figures of another kind.
 func (s *sheet) hasOwnFields(p *part, row syntax.Row) bool {
 	if p.besideFigures == nil {
 		p.besideFigures = map[*column]bool{}
@@ -214,15 +223,32 @@ func (s *sheet) hasOwnFields(p *part, row syntax.Row) bool {
 		}
 	}
 	filled := lists.Where(s.columns, func(c *column) bool { return c.cell(row) != "" })
-	return 2*lists.Count(filled, func(c *column) bool { return p.besideFigures[c] }) < len(filled) && !slices.ContainsFunc(row.Cells, reading.IsFailure)
+	shared := lists.Where(filled, func(c *column) bool { return p.besideFigures[c] })
+	measuresOtherwise := slices.ContainsFunc(filled, func(c *column) bool {
+		return !p.besideFigures[c] && c.fractional && lexicon.NamesOtherQuantity(c.own+" "+c.meaning.Unit)
+	})
+	return 2*len(shared) < len(filled) && (measuresOtherwise || !slices.ContainsFunc(shared, func(c *column) bool { return c.target.Kind == reading.ToLabel }))
 }
 
-// hasNotFailed reports whether a row without figures shows that no run failed: it says so, or it is a report's and speaks of no failure.
-func (s *sheet) hasNotFailed(d *reading.Draft, row syntax.Row) bool {
-	speaksOfFailure := func(cell string) bool {
-		return syntax.ContainsAny(strings.ToLower(cell), "fail", "err", "oom", "crash", "memory", "timeout", "timed out", "kill", "died", "dnf", "hang", "hung", "❌", "✗")
+// speaksOfFailure reports whether a record has a field that only one which went wrong would have.
+func (s *sheet) speaksOfFailure(row syntax.Row) bool {
+	return s.find(func(c *column) bool {
+		isNamedSo := c.isNamed("error", "exception", "traceback", "stderr", "returncode", "return code", "exit code", "rc") && !syntax.IsMissing(c.cell(row)) && c.cell(row) != "0"
+		return isNamedSo || c.isNamed("ok", "success") && strings.EqualFold(c.cell(row), "false") || reading.IsFailure(c.cell(row))
+	}) != nil
+}
+
+// hasNotFailed reports whether a row without figures shows that no run failed: it has numbers that cannot be used, or says that it was not measured, or passed.
+func (s *sheet) hasNotFailed(d *reading.Draft, p *part, row syntax.Row) bool {
+	if d.HasMeasures() || slices.ContainsFunc(row.Cells, reading.IsFailure) {
+		return false
 	}
-	return !d.HasMeasures() && !slices.ContainsFunc(row.Cells, speaksOfFailure) && (s.isPrinted() || s.holdsOtherFigure(row) || slices.ContainsFunc(row.Cells, saysUnmeasured))
+	hasOddNumber := slices.ContainsFunc(p.measures, func(c *column) bool {
+		digits, rest := syntax.CutNumber(c.cell(row))
+		return digits != "" && !syntax.TellsOfCrash(rest)
+	})
+	hasPassed := slices.ContainsFunc(row.Cells, func(cell string) bool { return strings.EqualFold(strings.Trim(cell, "✅ "), "pass") })
+	return s.isPrinted() && (hasOddNumber || hasPassed) || s.holdsOtherFigure(row) || slices.ContainsFunc(row.Cells, saysUnmeasured)
 }
 
 // holdsOtherFigure is for a table that had one figure of any kind on each row.
@@ -267,7 +293,11 @@ func (f *file) fill(d *reading.Draft, s *sheet, p *part, place int) *reading.Dra
 		}
 		labelVariant(d, entry, func(entry string) { d.Entry = entry })
 	}
-	labelVariant(d, p.variant, func(variant string) {
+	label := labelVariant
+	if p.isCode {
+		label = func(_ *reading.Draft, name string, otherwise func(string)) { otherwise(name) }
+	}
+	label(d, p.variant, func(variant string) {
 		switch {
 		case p.isOfEngines:
 			d.SetLabel(schema.Engine, variant)
@@ -296,7 +326,9 @@ func (f *file) fill(d *reading.Draft, s *sheet, p *part, place int) *reading.Dra
 			markMeasured(d)
 		}
 	}
-	d.SetLabel(schema.Concurrency, loadIn(p.variant))
+	if !p.isCode {
+		d.SetLabel(schema.Concurrency, loadIn(p.variant))
+	}
 	return d
 }
 

@@ -2,14 +2,12 @@ package homemade
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
-	"github.com/tokgate/tokgate/internal/partition"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -30,7 +28,8 @@ func (s *sheet) labelRowNames() {
 		return c.isSetting && !c.holdsMeasurements() || c.isRound() || c.target.Kind == reading.ToRun || c.target.Kind == reading.ToContext || c.isNamed("", "no") && c.countsRows()
 	})
 	known = append(known, s.labels()...)
-	for _, c := range s.columns {
+	const mostNames = 20
+	for _, c := range s.columns[:min(len(s.columns), mostNames)] {
 		if c.measures() {
 			return
 		}
@@ -38,11 +37,11 @@ func (s *sheet) labelRowNames() {
 			c.becomeLabel(schema.OutputTokens, "it names the rows")
 			known = append(known, c)
 		}
-		if c.target.Kind != reading.ToNothing || c.mapped || slices.Contains(known, c) || !s.variesWithin(c, known) {
+		if c.target.Kind != reading.ToNothing || c.mapped || slices.Contains(known, c) || !c.mayNameRow() || !s.variesWithin(c, known) {
 			continue
 		}
 		known = append(known, c)
-		if c.hasFineValues() || c.holdsPrompts() || c.longest > reading.LongestLabel || syntax.LabelName(c.name) == "" {
+		if c.hasFineValues() || c.holdsPrompts() || c.isNamed("content") && c.holdsSentences() || c.longest > reading.LongestLabel || syntax.LabelName(c.name) == "" {
 			c.isSetting, c.reason = true, "it keeps apart the rows that differ only in it"
 		} else {
 			c.becomeOwnLabel("it names the rows")
@@ -50,37 +49,33 @@ func (s *sheet) labelRowNames() {
 	}
 }
 
-// numberUnlikeRows is the last resort for a report's rows that nothing names, and that differ as no repeats do: the text around them may say why.
-func (s *sheet) numberUnlikeRows() {
+// mayNameRow is false of what was measured or answered, and of what differs between repeats or must not be kept.
+func (c *column) mayNameRow() bool {
+	if !c.isNumeric() && !c.hasNumbers() {
+		return !reading.IsIncidental(c.name) || c.holdsPrompts() || c.isNamed("command", "cmd", "content")
+	}
+	if lexicon.NamesOtherQuantity(c.own) || c.meaning.Dimension() == schema.UnitMilliseconds || lexicon.AnyIsOneOf(strings.Fields(c.phrase), " seed id pid port job time date ") {
+		return false
+	}
+	steps, _ := c.steps()
+	return 2*steps+1 >= len(c.distinct) || c.countsRows() || !lexicon.NamesOutcome(c.own)
+}
+
+// noteUnlikeRows tells of a report's rows that nothing names, and that differ as few repeats do. Parting them would make labels depend on figures.
+func (f *file) noteUnlikeRows(s *sheet) {
 	known := lists.Where(s.columns, func(c *column) bool { return c.isSetting || c.target.Kind == reading.ToLabel })
-	areRuns := s.find(func(c *column) bool {
-		return c.isRound() || c.target.Kind == reading.ToRun || c.target.Kind == reading.ToContext || c.index == 0 && c.countsRows() || c.identifiesRequests() || c.holdsPrompts()
-	}) != nil
-	if !s.isReport() || len(known) == 0 || areRuns || !s.disagreesWithin(known) {
-		return
-	}
-	c := s.addColumn(schema.Block, schema.Block, nil)
-	c.becomeLabel(schema.Block, "rows with the same names differ as no repeats do")
-	places := make([]int, len(s.rows))
-	for i := range places {
-		places[i] = i
-	}
-	for _, alike := range partition.By(places, func(place int) string { return s.keyOf(place, known) }) {
-		for i := 0; i < len(alike) && len(alike) > 1; i++ {
-			row := &s.rows[alike[i]]
-			row.Cells = slices.Clone(row.Cells)
-			setCell(row, c.index, strconv.Itoa(i+1))
-			c.filled++
-		}
+	if s.isReport() && !s.areRequests && s.find((*column).isRound) == nil && s.disagreesWithin(known) {
+		f.LeaveOut(schema.PassedOver, s.line, "rows with the same names differ by over a quarter, and count as repeats; if they are other set-ups, add a column that names them")
 	}
 }
 
-// isKeyOfMatrix tells a setting from the figures of a table that only its heading names: it has whole numbers, which open the rows or recur.
+// isKeyOfMatrix tells a setting from the figures of a table that only its heading names: it has whole numbers, which open the rows, or recur before finer ones.
 func (s *sheet) isKeyOfMatrix(c *column) bool {
 	const fewestAlike = 3
 	isWhole := !c.fractional && c.withUnit == 0 && c.ownMeaning.Dimension() == "" && c.ownMeaning.Statistic == "" && loadIn(c.own) == ""
 	isConstant := len(c.distinct) == 1 && c.filled >= fewestAlike
-	return s.isReport() && isWhole && (c.index == 0 && len(s.rows) > 1 || c.recurs() || isConstant)
+	precedesFigures := s.find(func(other *column) bool { return other.index > c.index && (other.fractional || other.withUnit > 0) }) != nil
+	return s.isReport() && isWhole && (c.index == 0 && len(s.rows) > 1 || precedesFigures && (c.recurs() || isConstant))
 }
 
 // isKeyRate reports whether whole requests a second are all that names a report's rows, and so were offered.
@@ -94,10 +89,11 @@ func (f *file) liftGroups(s *sheet) {
 	isBare := func(row syntax.Row) bool {
 		return row.Cells[0] != "" && !slices.ContainsFunc(row.Cells[1:], func(cell string) bool { return cell != "" })
 	}
-	// Amid the others and in plain type, such a row may be a run that failed.
+	bareRows := lists.Count(s.rows, isBare)
+	// Alone, or amid the others, such a row in plain type may be a run that failed.
 	heads := func(place int) bool {
 		row := s.rows[place]
-		return isBare(row) && !syntax.IsFigure(row.Cells[0]) && place+1 < len(s.rows) && (isBare(s.rows[0]) || strings.Contains(f.Doc.Lines[row.Line-1], "**"))
+		return isBare(row) && !syntax.IsFigure(row.Cells[0]) && place+1 < len(s.rows) && (isBare(s.rows[0]) && bareRows > 1 && !isBare(s.rows[1]) || strings.Contains(f.Doc.Lines[row.Line-1], "**"))
 	}
 	if !s.isReport() || !s.measures() || !slices.ContainsFunc(s.rows, isBare) {
 		return
@@ -141,7 +137,7 @@ func (f *file) splitByRowNames(t *syntax.Table) []*syntax.Table {
 			others.Rows = append(others.Rows, row)
 		}
 	}
-	// Where most rows name metrics, the others are counts and settings that belong with them.
+	// A table that can be turned has counts and settings among its rows, which belong with the metrics.
 	if len(named.Rows) == 0 || len(others.Rows) == 0 || !f.sheetOfTable(t).isReport() {
 		return []*syntax.Table{t}
 	}

@@ -68,7 +68,7 @@ func (s *sheet) holdsRequests() bool {
 			labels = append(labels, c)
 		case c.identifiesRequests():
 			marked = true
-		case c.target.Kind == reading.ToLabel || c.isRound() || c.namesRows():
+		case c.target.Kind == reading.ToLabel || c.isRound() || c.namesRows() || c.isNamedAxis() && s.of(reading.StartTime) == nil, s.isReport() && c.figures == 0 && c.couldBeLabel() && c.index < 2 && !isCounter(c.sample):
 			labels = append(labels, c)
 		case c.target.Kind != reading.ToFigure:
 			if c.couldBeLabel() && len(c.distinct) > 1 && (c.figures == 0 || lexicon.NamesSetting(c.own) || c.isAxis()) && !c.mayBeOutcome() && !c.isCountedInRun() {
@@ -176,7 +176,7 @@ func (s *sheet) settleInRequests(c *column) {
 		c.becomeFigure(c.meaning.Exact, byName)
 	case lexicon.NamesSetting(c.own) && !c.meaning.Derived && c.isCount() && c.isLadder() && s.of(reading.InputLength, schema.InputTokens) == nil:
 		c.becomeOwnLabel("it is named like a setting, and goes up in wide steps")
-	case few && c.namesSource() && c.figures == 0 && c.isNamedAxis():
+	case c.isNamedAxis() && s.of(reading.StartTime) == nil: // with clocks, the cases were one load
 		c.becomeOwnLabel("each of its names comes up equally often")
 	case few && (c.namesRows() || c.namesCases() && len(c.distinct) < 6 || c.couldBeLabel() && c.isRequestsSetting(asked)):
 		c.becomeOwnLabel("many requests share each of its values")
@@ -221,10 +221,12 @@ func (c *column) isRequestsSetting(asked bool) bool {
 	return (c.figures == 0 && !c.isDecorated() && !lexicon.NamesOutcome(c.own)) || (asked && (lexicon.NamesSetting(c.own) || c.isAxis()))
 }
 
-// isNamedAxis reports whether a column of ids has a few names, such as "code_1", that were each tried equally often.
+// isNamedAxis reports whether a column has a few short names, such as "code_1" and "long", that were each tried equally often.
 func (c *column) isNamedAxis() bool {
-	const mostNames = 30
-	return strings.HasSuffix(c.phrase, "id") && c.timesEach() > 1 && len(c.distinct) > 1 && len(c.distinct) <= mostNames && !filename.IsIdentifier(c.sample) && !isCounter(c.sample)
+	const mostNames, longestName = 30, 24
+	namesCase := lexicon.IsOneOf(c.phrase, " id ") || len(strings.Fields(c.phrase)) == 2 && lexicon.AnyIsOneOf(strings.Fields(c.phrase)[:1], " prompt task test case config scenario experiment ")
+	return namesCase && c.figures == 0 && c.longest <= longestName && !c.prose && c.timesEach() > 1 && len(c.distinct) > 1 && len(c.distinct) <= mostNames &&
+		!filename.IsIdentifier(c.sample) && !isCounter(c.sample) && len(withoutDigits(c.sample)) > 1 && !c.isFlag() && !c.isVerdict()
 }
 
 // isAxis reports whether a column's whole numbers each come up equally often and do not merely count, as along one axis of a grid.

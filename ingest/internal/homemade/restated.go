@@ -65,6 +65,12 @@ func (f *file) dropRestatedSheets() {
 	}
 }
 
+func (s *sheet) countsFailures(row syntax.Row) bool {
+	succeeded, share := s.of(reading.Succeeded), s.of(reading.SuccessRate)
+	return s.value(row, s.of(reading.Failed, schema.ErrorRate)) > 0 || succeeded != nil && s.value(row, succeeded) < s.value(row, s.of(reading.Requests)) ||
+		share != nil && s.value(row, share) < 1
+}
+
 // averages returns the mean of each column of figures, since a summary restates that.
 func (s *sheet) averages() (means []statedFigure) {
 	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.measures() && c.figures > 1 && c.meaning.Statistic == "" }) {
@@ -180,8 +186,11 @@ func (s *sheet) spans(like *column, value float64) bool {
 		if !isLatency && (!c.measures() || c.kind() != like.kind()) {
 			return false
 		}
-		values := lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, c) })
-		return slices.Min(values) <= value && value <= slices.Max(values)
+		if c.extremes == nil {
+			values := lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, c) })
+			c.extremes = []float64{slices.Min(values), slices.Max(values)}
+		}
+		return c.extremes[0] <= value && value <= c.extremes[1]
 	}) != nil
 }
 
@@ -193,16 +202,20 @@ func (f *file) dropSummariesOfSections() {
 		return len(byHeading) > 0 && s.isReport() && s.columns[0].target.Kind == reading.ToLabel
 	}) {
 		names, before := s.columns[0], len(s.rows)
-		typical := lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.IsTypical() })
+		measures := lists.Where(s.columns, (*column).measures)
 		s.dropRows(func(place int) bool {
 			row := s.rows[place]
-			runs := lists.Find(byHeading[names.cell(row)], func(runs *sheet) bool {
-				return runs != s && runs.given == nil && !slices.ContainsFunc(typical, func(c *column) bool { return !runs.spans(c, s.number(row, c)) })
-			})
-			if runs != nil {
-				runs.given = schema.Labels{names.target.Name: names.cell(row)}
+			// Of several sections with that name, it is the next.
+			named := byHeading[names.cell(row)]
+			if len(named) == 0 {
+				return false
 			}
-			return runs != nil
+			runs := named[min(sort.Search(len(named), func(i int) bool { return named[i].line > row.Line }), len(named)-1)]
+			if runs == s || len(runs.rows) == 0 || s.countsFailures(row) || slices.ContainsFunc(measures, func(c *column) bool { return !runs.spans(c, s.number(row, c)) }) {
+				return false
+			}
+			runs.given = schema.Labels{names.target.Name: names.cell(row)}
+			return true
 		})
 		if len(s.rows) < before {
 			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only sum up the runs below", wording.Count(before-len(s.rows), "row"))
@@ -221,7 +234,9 @@ func (f *file) dropWorkingOfTables() {
 		}
 	}
 	slices.Sort(stated)
-	passages := lists.Where(f.sheets, func(s *sheet) bool { return s.amidProse && len(stated) > 0 && len(f.Doc.SectionAt(s.line)) == 0 })
+	passages := lists.Where(f.sheets, func(s *sheet) bool {
+		return s.amidProse && len(s.rows) > 0 && len(stated) > 0 && len(f.Doc.SectionAt(s.line)) == 0
+	})
 	for _, alike := range partition.By(passages, func(s *sheet) string { return s.namesOf((*column).measures) }) {
 		rows, restated := 0, 0
 		for _, s := range alike {

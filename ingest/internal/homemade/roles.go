@@ -65,7 +65,6 @@ func (s *sheet) settleInPoints() {
 	}
 	s.labelWhatTellsRowsApart()
 	s.labelRowNames()
-	s.numberUnlikeRows()
 }
 
 func (s *sheet) settleCount(c *column) {
@@ -138,7 +137,7 @@ func (s *sheet) settleUnknown(c *column) {
 		c.becomeOwnLabel("it counts a phase's workers or tokens, and is swept")
 	case c.isNamed("temp") && c.isNumeric() && c.withUnit == 0 && c.largest <= 2:
 		c.becomeOwnLabel("so low a temperature is the sampler's")
-	case c.namesRows(), c.namesCases():
+	case c.namesRows(), c.namesCases(), c.isNamedAxis():
 		c.becomeOwnLabel("it names the rows")
 	case !c.couldBeLabel() || c.meaning.Dimension() != "" && c.hasNumbers() && !lexicon.NamesSetting(c.own):
 		c.leaveOut("")

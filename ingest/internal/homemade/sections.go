@@ -139,6 +139,10 @@ func (f *file) addTitles(sheets []*sheet, paths map[*sheet][]string) {
 func (f *file) steadyCaption(s *sheet) string {
 	const mostWords = 10
 	caption := strings.Trim(f.Doc.Caption(s.table.Line), " -*#.:")
+	// In a log, any other line may be a prompt or a reply.
+	if key, _, isPair := strings.Cut(caption, ": "); s.amidProse && !strings.HasPrefix(caption, "[") && (!isPair || reading.IsIncidental(key) && !strings.Contains(key, "_") || strings.Count(key, " ") > 1) {
+		return ""
+	}
 	// Its figures may follow its name, as in "[code] 16.8 tok/s" and "Tiny (32 threads; 2.5 GB)".
 	if end := strings.IndexAny(caption, "]("); end > 1 && (measuredPattern().MatchString(caption) || lexicon.IsSentence(caption)) {
 		caption = strings.Trim(caption[:end], "[ ")

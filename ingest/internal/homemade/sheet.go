@@ -95,6 +95,7 @@ type column struct {
 	lists           map[int32]*syntax.Node // by the place of the row
 	fractional      bool
 	largest         float64
+	extremes        []float64 // the least and the greatest number, once spans has asked
 	// hasOddFigures marks a CSV column of numbers that cannot be read, which is then an error.
 	hasOddFigures bool
 	prose         bool

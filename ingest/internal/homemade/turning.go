@@ -105,6 +105,8 @@ func (f *file) turn(s *sheet, names *column) *sheet {
 			own := name
 			if m := value.ownMeaning; value.variant == "" && (m.Statistic != "" || m.Dimension() != "" || m.Exact != "" || m.Phase != "") {
 				own = value.own + " " + name
+			} else if m.Statistic != "" && value.variant == value.qualifier() {
+				own = m.Statistic + " " + name
 			}
 			whole := strings.Join(append(slices.Clip(subheading), own), ".")
 			if columns[whole] == nil {
@@ -177,6 +179,9 @@ func (s *sheet) partsToTurn(names *column) (keys, values []*column, unit *column
 			keys = append(keys, c)
 		case !c.hasNumbers() && len(s.columns) > 2, (isComparison(c.own) || s.isQuotient(c) || c.holdsChanges()) && len(s.columns) > 2:
 		case len(m.Rest) == 0 && loadIn(c.own) == "" && c.own != "" && !c.isNamed("system", "server", "client", "single"):
+			values = append(values, c)
+		case m.Statistic != "" && s.find(func(other *column) bool { return other != c && other.qualifier() == c.qualifier() }) != nil:
+			c.variant = c.qualifier() // as of "Baseline mean" and "Baseline median"
 			values = append(values, c)
 		default:
 			variants[c.own]++

@@ -142,6 +142,8 @@ func spanOf(family string, f facts, rate float64) span {
 		return span{f.leastOutput * fastestToken, f.length() * slowestToken, "could a model write so many tokens in it"}
 	case family == reading.DecodeTime && f.length()*cmp.Or(f.each, rate) > 0 && f.users <= 1:
 		return about(f.length()/cmp.Or(f.each, rate), "is it the tokens over their rate")
+	case family == reading.DecodeTime && f.latency > 0:
+		return span{f.latency / 200, 1.5 * f.latency, "is it a part of the latency"}
 	case family == reading.Duration && f.count*f.rps > 0:
 		return about(f.count/f.rps, "is it the requests over their rate")
 	case family == reading.Duration && f.allOutput*rate > 0:

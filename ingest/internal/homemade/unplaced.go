@@ -14,12 +14,6 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
-// A loss is a column of figures that is no part of the results.
-type loss struct {
-	sheet  *sheet
-	column *column
-}
-
 // noteUnplaced is the last step. Whichever step passed it by, what may be a speed or a latency and is no part
 // of the results is told. None of this fails a gate, since notes and logs are full of such numbers.
 func (f *file) noteUnplaced() {
@@ -68,9 +62,7 @@ func namesOtherFigures(heading string) bool {
 func (f *file) noteColumns(s *sheet, isLost func(*column) bool) {
 	const mostNames = 6
 	lost := lists.Where(s.byName(), isLost)
-	for _, c := range lost {
-		f.losses = append(f.losses, loss{s, c})
-	}
+	f.losses = append(f.losses, lost...)
 	names := lists.Map(lost, func(c *column) string { return c.name })
 	if len(names) > mostNames {
 		f.LeaveOut(schema.OddValue, s.line, "left out the figures under %q and %d more; %s", names[:mostNames], len(names)-mostNames, explainOffers)
@@ -233,8 +225,7 @@ func (f *file) listedBelow(line int32, inSheet map[int32]bool) int32 {
 		return 0
 	}
 	isFraction := func(word string) bool { return syntax.IsPlain(word) && strings.Contains(strings.Trim(word, "."), ".") }
-	isPair := func(s *sheet) bool { return s.amidProse && s.table.Line <= line+1 && line+1 <= s.line }
-	if below := f.Doc.Lines[line]; strings.Contains(below, ":") || syntax.HasSpeed(below) || !slices.ContainsFunc(strings.Fields(below), isFraction) || slices.ContainsFunc(f.sheets, isPair) {
+	if below := f.Doc.Lines[line]; strings.Contains(below, ":") || syntax.HasSpeed(below) || !slices.ContainsFunc(strings.Fields(below), isFraction) || len(syntax.PairsOn(below)) > 0 {
 		return 0
 	}
 	return line + 1

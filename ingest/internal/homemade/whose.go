@@ -115,7 +115,7 @@ func (k *rateCheck) findDecoding() bool {
 		return false
 	case k.isOverTimePerToken(c, k.named):
 		reason = "it is one over the time per token"
-	case c.meaning.IsTypical() && k.of(schema.DecodeTPS) == nil && k.of(schema.TTFT) != nil && k.exceedsWhole(c, near):
+	case c.meaning.IsTypical() && k.of(schema.DecodeTPS) == nil && k.of(schema.TTFT) != nil && k.exceedsWhole(c, contradicted):
 		reason = "it is above one reply's tokens over its latency"
 	case !fits(k.named, 1.02) && k.outrunsAll(c, k.everyRow):
 		reason = "with one user it is above the rate of all"

@@ -45,9 +45,10 @@ func Parse(name string) Meaning {
 	if letter, value, _ := strings.Cut(name, "="); len(letter) == 1 && syntax.IsShortNumber(value) && !strings.EqualFold(letter, "c") {
 		return Meaning{Rest: []string{name}, Test: m.Test} // a setting: "n=4" is no sample's size, and "p=1" no percentile
 	}
-	words := joinPercentiles(syntax.WordsOf(withoutRemarks(name)))
+	words := joinPercentiles(syntax.WordsOf(withoutRemarks(withSides(name))))
 	m.Exact = countOf(strings.Join(words, " "))
 	words = joinChips(words)
+	m.Derived = len(words) > 1 && AnyIsOneOf(words, " score scores ") && !strings.HasSuffix(name, ")") // by itself or with a unit, a "score" is the figure
 	words, m.Unit = CutUnit(words)
 	if rest := strings.Join(words, " "); IsOneOf(m.Unit, " qps rps ") && syntax.IsShortNumber(rest) || strings.EqualFold(name, "combined") {
 		return Meaning{Rest: []string{name}} // "qps_0.5" names a load, and "Combined" by itself a set-up

@@ -29,7 +29,7 @@ const (
 	derivedWords = " minus advantage spread cv ci ci95 var variance sem stderr iqr mad jitter range norm normalized normalised delta δ diff difference speedup ratio gain " +
 		"improvement change vs rel relative rank peak best worst fastest slowest target slo sla limit threshold budget estimate estimated est expected theoretical " +
 		"projected ceiling cost price usd dollar watt joule efficiency timeout warmup sum count n samples overhead gap interval violation violations goal required allowed guardrail " +
-		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope cdf le bucket buckets histogram "
+		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope signs cdf le bucket buckets histogram "
 	// UnmeasuredWords mark a whole row, column or record as a difference of others, a forecast or a wish.
 	UnmeasuredWords = " minus delta deltas δ diff diffs difference differences speedup speedups improvement improvements gain gains change changes ratio ratios " +
 		"wins losses ties advantage benefit reduction savings projected projection projections estimated expected theoretical target targets goal goals slo slos sla threshold thresholds "
@@ -50,7 +50,7 @@ const (
 	// OtherFigureWords head figures that are no speeds and no latencies.
 	OtherFigureWords = " memory vram ram power energy cost accuracy perplexity acceptance quality score scores "
 	// otherQuantityWords are more of those, which are sure only in a field's name.
-	otherQuantityWords = " mem rss temp temperature util utilization usage used acc ppl loss hit accept accepted battery thermal clock clocks clk freq mhz bytes chars words " +
+	otherQuantityWords = " mem rss temp temperature util utilization usage used acc ppl loss hit accept accepted battery thermal clock clocks clk freq mhz mb gb bytes chars words " +
 		"size params weights version price bits bpw cpu percent gbs gbps tops tflops entropy logprob similarity f1 bleu rouge kl nll epoch lr utc kernel cuda gpu concurrency config "
 	switchWords = " enabled disabled thinking think reasoning stream streaming cache cached caching cold warm flash fa attn attention graph graphs eager " +
 		"mmap mlock offload quantized compile compiled fused draft chunked eos greedy sample "
@@ -68,7 +68,7 @@ var phrases = sync.OnceValue(func() *strings.Replacer {
 		{"tpot", "time per output token", "per output token latency", "next token", "2nd token"},
 		{"itl", "inter token", "intertoken", "token to token", "time between tokens", "tbt"},
 		{"e2e", "end to end", "end 2 end", "e2el", "round trip"},
-		{"latency", "response time", "latencies", "lat"},
+		{"latency", "response time", "inference time", "latencies", "lat"},
 		{"decode", "without prefill", "w / o prefill", "excl prefill", "excluding prefill", "no prefill", "without ttft", "excl ttft", "excluding ttft", "after first token", "post ttft", "post first"},
 		{"e2e", "with prefill", "incl prefill", "including prefill", "with ttft", "incl ttft", "including ttft"},
 		{"prefill", "prompt processing", "prompt eval", "prompt evaluation", "prompt process", "input processing"},
@@ -264,14 +264,17 @@ func IsUnmeasured(name string) bool {
 	return len(marks) > 0 && (len(marks) == len(words) || !mayBeSetting && !IsSentence(name))
 }
 
-// NamesForecast knows headings such as "Expected impact" and "Performance targets", and not "Expected vs measured".
+// NamesForecast knows headings such as "Expected impact" and "Costs (projected)". Any other word may be of something measured.
 func NamesForecast(heading string) bool {
-	if _, remark, _ := strings.Cut(heading, " ("); IsOneOf(strings.ToLower(remark), " projected) estimated) expected) theoretical) ") {
-		return true
-	}
-	words := syntax.WordsOf(InEnglish(heading))
-	return AnyIsOneOf(words, " expected projected projection projections estimated estimates theoretical predicted targets goals ") &&
-		!AnyIsOneOf(words, " vs versus and actual measured observed achieved against met output result results ")
+	_, remark, _ := strings.Cut(heading, " (")
+	words := slices.DeleteFunc(syntax.WordsOf(InEnglish(heading)), syntax.IsPlain)
+	isOfGains := len(words) == 2 && IsOneOf(words[1], " impact improvement improvements gain gains speedup speedups performance ")
+	return IsForecast(strings.TrimSuffix(remark, ")")) || isOfGains && IsForecast(words[0])
+}
+
+// IsForecast knows the single words that say of figures that they were worked out.
+func IsForecast(word string) bool {
+	return IsOneOf(strings.ToLower(word), " expected projected estimated est est. predicted theoretical interpolated extrapolated ")
 }
 
 // IsSentence tells prose from a name, whose words have digits, capitals and hyphens.

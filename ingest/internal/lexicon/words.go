@@ -23,6 +23,18 @@ func withoutRemarks(name string) string {
 	return remarkPattern().ReplaceAllString(name, "")
 }
 
+var sides = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("(in)", "input", "in+out", "total", "in + out", "total", "input+output", "total", "input + output", "total")
+})
+
+// withSides writes out which tokens a name such as "Throughput (in+out)" counts.
+func withSides(name string) string {
+	if !syntax.ContainsAny(name, "(in)", "+") {
+		return name
+	}
+	return sides().Replace(name)
+}
+
 // spelledAsIn gives words the letter case that they have in a name.
 func spelledAsIn(name string, words []string) []string {
 	lower := strings.ToLower(name)

@@ -195,11 +195,16 @@ var remarkSigns = []string{" @ ", " — ", " ← ", " ⟵ ", " <- "}
 func withoutRemark(rest string) string {
 	rest, _, _ = strings.Cut(" "+rest, " (")
 	for _, sign := range remarkSigns {
-		if before, remark, _ := strings.Cut(rest, sign); remark != "" && (!IsDigit(remark[0]) || sign == " @ " && before != "") {
+		if before, remark, _ := strings.Cut(rest, sign); remark != "" && !TellsOfCrash(remark) && (!IsDigit(remark[0]) || sign == " @ " && before != "") {
 			rest = before
 		}
 	}
 	return strings.TrimSpace(rest)
+}
+
+// TellsOfCrash reports whether a remark says that the run behind a figure did not finish.
+func TellsOfCrash(remark string) bool {
+	return ContainsAny(strings.ToLower(remark), "crash", "oom", "killed", "abort", "died", "segfault", "timed out", "timeout", "fail")
 }
 
 // IsPlain reports whether text is digits with at most one point.

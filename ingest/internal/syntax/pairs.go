@@ -133,6 +133,12 @@ func cutLoggerPrefix(line string) (message, tag string) {
 	return line, tag
 }
 
+// PairsOn returns the pairs of one line.
+func PairsOn(line string) []Pair {
+	_, pairs := cutLine(PlainCell(strings.TrimLeft(line, " \t-+*•>→")))
+	return pairs
+}
+
 // cutLine takes a line apart. Between pipes, a part that cannot be read costs only itself.
 func cutLine(line string) (lead string, pairs []Pair) {
 	line, _, _ = strings.Cut(strings.ReplaceAll(line, " :: ", ": "), "  # ") // a shell's comment
