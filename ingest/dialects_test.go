@@ -49,7 +49,7 @@ func TestDialects(t *testing.T) {
 			"engine=trt, hardware=b200, gpus=2, concurrency=4", metrics{"total_tps": 200, "ttft_ms.mean": 100}},
 		{"GenAI-Perf's console of 2024", "┃ Statistic ┃ avg ┃ min ┃ max ┃ p99 ┃ p75 ┃\n┡━━━┩\n│ Request latency (ns) │ 5,000,000 │ 4 │ 6,000,000 │ 6,000,000 │ 5 │\n└───┘\n" +
 			"Output token throughput (per sec): 50.25\nRequest throughput (per sec): 0.40\n", "", metrics{"e2e_ms.mean": 5, "output_tps": 50.25, "request_rps": 0.4}},
-		{"GenAI-Perf's folder names its load", "┃ Statistic ┃ avg ┃ min ┃ max ┃ p99 ┃ p75 ┃\n┡━━━┩\n│ Request latency (ns) │ 5,000,000 │ 4 │ 6,000,000 │ 6,000,000 │ 5 │\n└───┘\n" +
+		{"GenAI-Perf's folder names its load", "   NVIDIA GenAI-Perf | LLM Metrics\n┏━━━┓\n┃ Statistic ┃ avg ┃ min ┃ max ┃ p99 ┃ p75 ┃\n┡━━━┩\n│ Request latency (ns) │ 5,000,000 │ 4 │ 6,000,000 │ 6,000,000 │ 5 │\n└───┘\n" +
 			"Generating artifacts/tiny-openai-chat-concurrency8/profile_export_genai_perf.json\n", "concurrency=8", metrics{"e2e_ms.mean": 5}},
 		{"GuideLLM's CSV until 0.3", `Name,Successful Request latency mean,"Successful Request latency [min, 0.1, 1, 5, 10, 25, 75, 90, 95, 99, max]",Args,Worker
 constant@3.22,1.5,"[1, 1, 1, 1, 1, 1, 2, 3, 4, 5, 6]","{""profile"": {""type_"": ""sweep""}, ""strategy"": {""rate"": 3.2178}}","{""backend_model"": ""m""}"

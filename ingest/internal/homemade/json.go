@@ -269,7 +269,7 @@ func (f *file) isByColumns(object *syntax.Node) bool {
 			continue
 		}
 		m, n := f.meaningOf(list.Key), strings.Count(list.Text, ",")+1
-		if key := strings.TrimSuffix(list.Key, "s"); lexicon.LabelOf(list.Key).Kind == reading.ToLabel || lexicon.LabelOf(key).Kind == reading.ToLabel {
+		if key := strings.TrimSuffix(list.Key, "s"); lexicon.LabelOf(list.Key).Kind == reading.ToLabel || lexicon.LabelOf(key).Kind == reading.ToLabel || m.Exact == reading.InputLength && slices.IsSorted(list.Numbers()) && list.Numbers()[n-1] > 4*list.First() {
 			loads++
 		} else if reading.IsMeasure(m.Target().Name) {
 			figures++
@@ -284,7 +284,9 @@ func (f *file) isByColumns(object *syntax.Node) bool {
 
 func recordsOfColumns(object *syntax.Node) []syntax.Node {
 	var records []syntax.Node
-	shared := lists.Where(object.Members, func(value syntax.Node) bool { return value.Kind != syntax.Numbers && value.IsScalar() })
+	shared := lists.Where(object.Members, func(value syntax.Node) bool {
+		return value.Kind != syntax.Numbers && value.IsScalar() && lexicon.Parse(value.Key).Statistic == "" // a mean of a list is no row's
+	})
 	for _, list := range lists.Where(object.Members, func(value syntax.Node) bool { return value.Kind == syntax.Numbers }) {
 		for i, text := range slices.Collect(list.Texts()) {
 			if i == len(records) {

@@ -80,7 +80,7 @@ func (c *column) nameByItself() {
 		if c.target.Kind == reading.ToLabel && syntax.StatisticOf(c.phrase) != "" {
 			c.target = reading.Target{} // the "max" of a length was measured
 		}
-		if quantity := lexicon.QuantityOf(syntax.WordsOf(c.joined(depth))); depth > 0 && quantity != "" {
+		if quantity := lexicon.QuantityOf(syntax.WordsOf(c.joined(depth))); depth > 0 && quantity != "" && !c.isNamed("count", "n") {
 			c.target = reading.FigureTarget(quantity, "")
 		}
 	}
@@ -228,6 +228,9 @@ func headingMeaning(heading string) lexicon.Meaning {
 	m := lexicon.Parse(withoutConditions(withoutNumbering(heading)))
 	if m.Subject == "ttft" && m.Phase == "prefill" && m.Unit == schema.UnitTokensPerSecond {
 		m.Subject = "" // of "Prefill / TTFT", the unit says which is given
+	}
+	if m.Unit == "" && strings.Contains(heading, " ≈ ") && strings.Contains(heading, " + ") {
+		return lexicon.Meaning{Rest: m.Rest} // it is a sum, whose parts follow
 	}
 	if m.Unit == "" && strings.HasSuffix(heading, ".") && strings.Contains(withoutNumbering(heading), ". ") && lexicon.IsSentence(heading) {
 		return lexicon.Meaning{Rest: m.Rest} // it is the end of a paragraph, which may mention any metric

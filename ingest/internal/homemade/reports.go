@@ -51,10 +51,10 @@ func (s *sheet) labelRowNames() {
 
 // mayNameRow is false of what was measured or answered, and of what differs between repeats or must not be kept.
 func (c *column) mayNameRow() bool {
-	if !c.isNumeric() && !c.hasNumbers() {
+	if !c.hasNumbers() {
 		return !reading.IsIncidental(c.name) || c.holdsPrompts() || c.isNamed("command", "cmd", "content")
 	}
-	if lexicon.NamesOtherQuantity(c.own) || c.meaning.Dimension() == schema.UnitMilliseconds || lexicon.AnyIsOneOf(strings.Fields(c.phrase), " seed id pid port job time date ") {
+	if lexicon.NamesOtherQuantity(c.own) && c.index > 0 && c.figures == c.filled || c.meaning.Dimension() == schema.UnitMilliseconds || lexicon.AnyIsOneOf(strings.Fields(c.phrase), " seed id pid port job time date ") {
 		return false
 	}
 	steps, _ := c.steps()

@@ -126,7 +126,7 @@ func (c *column) couldBeLabel() bool {
 // settleUnknown makes a label of short text, and of numbers that are named as settings are.
 func (s *sheet) settleUnknown(c *column) {
 	switch {
-	case strings.HasPrefix(c.reason, unplaced) && c.meaning.Unit != "":
+	case strings.HasPrefix(c.reason, unplaced) && c.meaning.Unit != "", strings.HasPrefix(c.reason, "it repeats") && c.fractional:
 	case s.amidProse && c.isCount() && c.isSwept() && lexicon.NamesSetting(c.own):
 		c.becomeOwnLabel("it is named like a setting, and is swept")
 	case s.amidProse, strings.HasPrefix(c.sample, "±"), s.isPrinted() && s.columns[0].isVariant && c.isTurned && !lexicon.NamesSetting(c.own), len(c.outer) > 0 && c.meaning.Derived && c.figures == 0 && syntax.NamesMetric(c.outer[0]):

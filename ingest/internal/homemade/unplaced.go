@@ -108,7 +108,7 @@ func (c *column) holdsParts() bool {
 // mayBeLatency reports whether a time that is kept as the run's duration may as well be one reply's, since nothing counts several.
 func (s *sheet) mayBeLatency(c *column) bool {
 	isTime := !c.mapped && c.figures > 0 && !s.areRequests && !s.hasOwnRequests && c == s.of(reading.Duration, reading.DecodeTime)
-	return isTime && s.batch() == nil && s.of(schema.E2E, schema.TPOT, schema.Concurrency, schema.RequestRPS, reading.Requests, reading.Succeeded, reading.TotalOutput, reading.Executions) == nil
+	return isTime && s.batch() == nil && (c.target.Name == reading.Duration || s.of(schema.TPOT) == nil) && s.of(schema.E2E, schema.Concurrency, schema.RequestRPS, reading.Requests, reading.Succeeded, reading.TotalOutput, reading.Executions) == nil
 }
 
 // holdsClocks knows dates, and the seconds since 1970.

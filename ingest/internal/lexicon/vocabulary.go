@@ -38,7 +38,7 @@ const (
 		"conclusion bottleneck insight outcome remark why takeaway "
 	AdviceWords = " recommendation recommendations conclusion conclusions takeaway takeaways insights observations "
 	// otherWorkWords name a time or a rate that is not the model's.
-	otherWorkWords = otherTokenWords + "load loading queue queueing queued wait network startup init compile unaccounted " +
+	otherWorkWords = otherTokenWords + "lag load loading queue queueing queued wait network startup init compile unaccounted " +
 		"simulation injected memory mem disk bandwidth connect connection download setup sleep pause cache transfer hit frame clock flops tflops "
 	// otherTokenWords are those whose work is counted in tokens too.
 	otherTokenWords = " tokenize tokenizer tokenization detokenize sampling sample sampler samplers embedding accept accepted acceptance drafted rerank train training load compress compression recompute "
@@ -74,7 +74,7 @@ var phrases = sync.OnceValue(func() *strings.Replacer {
 		{"prefill", "prompt processing", "prompt eval", "prompt evaluation", "prompt process", "input processing"},
 		{"decode", "token generation", "text generation", "token gen"},
 		{"each", "per request", "per req", "per user", "per stream", "per session", "per client", "per seq", "per sequence", "per slot", "per agent",
-			"/ request", "/ req", "/ user", "/ stream", "/ session", "single stream", "single user", "single request", "per prompt", "per query"},
+			"/ request", "/ req", "/ prompt", "/ user", "/ stream", "/ session", "single stream", "single user", "single request", "per prompt", "per query"},
 		{"pertoken", "per token", "per tok", "/ token", "/ tok", "per output token"},
 		{"wall", "wall clock"},
 		{"total", "pp tg", "tot"},
@@ -144,7 +144,7 @@ func LabelOf(name string) reading.Target {
 		label = schema.Model
 	case phrase == "input output length" || phrase == "input output len" || phrase == "input / output length":
 		label = BothLengths
-	case len(words) == 2 && IsOneOf(words[0], inputWords) && (IsOneOf(words[1], " len length ") || asked && words[1] == "tokens"):
+	case len(words) == 2 && IsOneOf(words[0], inputWords) && (IsOneOf(words[1], " len length ") || asked && words[1] == "tokens"), phrase == "prompt size tokens", phrase == "prompt length tokens":
 		label = schema.InputTokens
 	case len(words) == 2 && IsOneOf(words[0], outputWords) && (IsOneOf(words[1], " len length ") || asked && words[1] == "tokens"):
 		label = schema.OutputTokens

@@ -85,10 +85,10 @@ func joinPercentiles(words []string) []string {
 	return words
 }
 
-// joinChips makes one word of "M4 Max" or "Max-Q", in which no statistic is meant.
+// joinChips makes one word of "M4 Max", "Max-Q" or "max_128", in which no statistic is meant.
 func joinChips(words []string) []string {
 	for i := 1; i < len(words); i++ {
-		if words[i] == "max" && IsOneOf(words[i-1], " m1 m2 m3 m4 m5 m6 ai ") || words[i-1] == "max" && words[i] == "q" {
+		if words[i] == "max" && IsOneOf(words[i-1], " m1 m2 m3 m4 m5 m6 ai ") || words[i-1] == "max" && (words[i] == "q" || syntax.IsShortNumber(words[i])) {
 			words = slices.Replace(words, i-1, i+1, words[i-1]+" "+words[i])
 		}
 	}

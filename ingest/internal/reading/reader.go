@@ -153,7 +153,7 @@ func (r *Reader) readValues(values []syntax.Node, around wrapping) {
 			r.checkNeighbours(f, values, i, i+n)
 			r.readGroup(f, syntax.GroupOf(values[i:i+n]), within)
 		} else if len(around.values) < deepestWrapper && len(value.Members) > 0 {
-			within.values = append(around.values, value)
+			within.values = append(within.values, value)
 			r.readValues(value.Members, within)
 		}
 		if value.Key == "" && value.Kind == syntax.Object && r.added() == before && f == nil {

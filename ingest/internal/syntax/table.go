@@ -244,7 +244,7 @@ func (f *tableFinder) joinText(i int, cells []string) []string {
 			return lists.Map(joined, func(cell string) string { return strings.ReplaceAll(cell, "\x00", ",") })
 		}
 	}
-	if t.Separator != pipes || !f.adjacent || IsFigure(cells[last]) {
+	if !t.bordered || !f.adjacent || IsFigure(cells[last]) {
 		return cells
 	}
 	for column := 0; len(t.Rows) > 0 && column <= last; column++ {
