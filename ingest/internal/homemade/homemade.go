@@ -11,6 +11,7 @@
 //   - siblings: files with the same columns are read alike
 //   - rivals: columns that claim one metric are set-ups side by side, repeats, or a doubt
 //   - doubts, questions: what is still open is asked, in a mapping that needs only those answers
+//   - repeats, gaps: each row becomes a repeat, a failed run, or nothing
 //   - unplaced: every speed or latency that is still no part of the results is told
 //
 // No unit or metric is taken from a number's roundness, nor from a column's place, except that a bare "p95" continues

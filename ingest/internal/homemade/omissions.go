@@ -84,12 +84,6 @@ func (f *file) dropUnmeasured(s *sheet) {
 	}
 }
 
-// saysUnmeasured knows the remarks that tell a gap from a failure.
-func saysUnmeasured(text string) bool {
-	text = strings.ToLower(text)
-	return syntax.ContainsAny(text, "not measured", "not timed", "not run", "not tested") || strings.HasPrefix(text, "pending") || lexicon.IsOneOf(text, " note planned todo meta ")
-}
-
 // isComparisonRow reports whether a row has only shares or factors, such as "+20%" and "1.6x", or "60 (target)", in place of its speeds and times.
 func isComparisonRow(row syntax.Row, measures []*column) bool {
 	found := false
