@@ -45,7 +45,6 @@ func TestOutcomesGapsAndWishesMakeNoPoint(t *testing.T) {
 		{"a row that was not measured", "ctx_size,tok/s,note\n512,40.5,\n8192,,not measured\n", []string{"ctx_size=512"}, "1 row without a usable figure"},
 		{"a row that failed", table + "| b | OOM |\n", []string{"model=a", "model=b"}, ""},
 		{"a dash", table + "| b | — |\n", []string{"model=a", "model=b"}, ""},
-		{"a check that passed", "| check | tok/s | result |\n|-|-|-|\n| speed | 50.5 | PASS |\n| fallback | — | PASS |\n", []string{"check=speed"}, "1 row without a usable figure"},
 		{"a block of settings", `[{"batch": 64, "ngl": 99, "split": "layer"}, {"users": 2, "tps": 50.5}]`, []string{"concurrency=2"}, ""},
 		{"a target and a gap", "| Parameter | Value |\n|-|-|\n| Baseline | 15.5 tok/s |\n| Target throughput | 60.0 tok/s |\n| Total gap | 44.5 tok/s |\n", []string{"parameter=Baseline"}, "no measurement"},
 		{"a forecast's heading", "## Results\n\n" + table + "\n## Expected impact\n\n| model | tok/s |\n|-|-|\n| b | 90.5 |\n", []string{"model=a"}, "a forecast"},

@@ -92,7 +92,7 @@ func (c *column) holdsPrompts() bool {
 
 // asSetting is a cell as it is kept. Of a long remark, and of a prompt, which may be private, that is only a digest.
 func (c *column) asSetting(text string) string {
-	if c.holdsPrompts() || c.isNamed("content") || len(text) > reading.LongestLabel {
+	if c.holdsPrompts() || c.isNamed("content", "command", "cmd") || len(text) > reading.LongestLabel {
 		return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(text)))
 	}
 	return text

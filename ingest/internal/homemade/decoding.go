@@ -64,7 +64,7 @@ func (s *sheet) keepsLengthAfterWait(c *column, evidence []facts) bool {
 // isOverTimePerToken reports whether a rate is one over the TPOT, and clearly nearer to that than to one reply's tokens over its latency.
 func (s *sheet) isOverTimePerToken(c *column, misfitAsWhole float64) bool {
 	misfit := s.misfit(c, s.evidence(c), func(f facts) float64 { return over(1, f.tpot) })
-	return s.beside(c).of(schema.DecodeTPS) == nil && fits(misfit, 1.005) && (misfitAsWhole == 0 || misfit-1 < (misfitAsWhole-1)/4)
+	return s.beside(c).of(schema.DecodeTPS) == nil && (misfitAsWhole == 0 && fits(misfit, 1.001) || fits(misfit, 1.005) && misfit-1 < (misfitAsWhole-1)/4)
 }
 
 // includesWait reports whether a rate is always below one over the time per token. A mean of decode rates is never below that.

@@ -1,6 +1,8 @@
 package homemade
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -58,31 +60,33 @@ func (s *sheet) hasOwnFields(p *part, row syntax.Row) bool {
 	}
 	filled := lists.Where(s.columns, func(c *column) bool { return c.cell(row) != "" })
 	shared := lists.Where(filled, func(c *column) bool { return p.besideFigures[c] })
+	const fewestOthers = 5
 	measuresOtherwise := slices.ContainsFunc(filled, func(c *column) bool {
-		return !p.besideFigures[c] && c.fractional && lexicon.NamesOtherQuantity(c.own+" "+c.meaning.Unit)
+		return !p.besideFigures[c] && c.fractional && c.filled >= fewestOthers && lexicon.NamesOtherQuantity(c.own+" "+c.meaning.Unit)
 	})
 	return 2*len(shared) < len(filled) && (measuresOtherwise || !slices.ContainsFunc(shared, func(c *column) bool { return c.target.Kind == reading.ToLabel }))
 }
 
-// speaksOfFailure reports whether a record has a field that only one which went wrong would have.
+// speaksOfFailure reports whether a row has a field or a word that only one which went wrong would have.
 func (s *sheet) speaksOfFailure(row syntax.Row) bool {
 	return s.find(func(c *column) bool {
-		isNamedSo := c.isNamed("error", "exception", "traceback", "stderr", "returncode", "return code", "exit code", "rc") && !syntax.IsMissing(c.cell(row)) && c.cell(row) != "0"
-		return isNamedSo || c.isNamed("ok", "success") && strings.EqualFold(c.cell(row), "false") || reading.IsFailure(c.cell(row))
+		cell := c.cell(row)
+		isSet := !syntax.IsMissing(cell) && cell != "0" && !strings.EqualFold(cell, "false")
+		isNamedSo := syntax.TellsOfCrash(c.phrase) || lexicon.AnyIsOneOf(strings.Fields(c.phrase), " error exception traceback stderr returncode exit rc ")
+		return isSet && isNamedSo || c.isNamed("ok", "success") && strings.EqualFold(cell, "false") || reading.IsFailure(cell) || !c.holdsReplies() && syntax.TellsOfCrash(cell)
 	}) != nil
 }
 
-// hasNotFailed reports whether a row without figures shows that no run failed: it has numbers that cannot be used, or says that it was not measured, or passed.
+// hasNotFailed reports whether a row without figures shows that no run failed: it has numbers that cannot be used, or says that it was not measured.
 func (s *sheet) hasNotFailed(d *reading.Draft, p *part, row syntax.Row) bool {
-	if d.HasMeasures() || slices.ContainsFunc(row.Cells, reading.IsFailure) {
+	if d.HasMeasures() || s.speaksOfFailure(row) {
 		return false
 	}
 	hasOddNumber := slices.ContainsFunc(p.measures, func(c *column) bool {
-		digits, rest := syntax.CutNumber(c.cell(row))
-		return digits != "" && !syntax.TellsOfCrash(rest)
+		digits, _ := syntax.CutNumber(c.cell(row))
+		return digits != ""
 	})
-	hasPassed := slices.ContainsFunc(row.Cells, func(cell string) bool { return strings.EqualFold(strings.Trim(cell, "✅ "), "pass") })
-	return s.isPrinted() && (hasOddNumber || hasPassed) || s.holdsOtherFigure(row) || slices.ContainsFunc(row.Cells, saysUnmeasured)
+	return s.isPrinted() && hasOddNumber || s.holdsOtherFigure(row) || slices.ContainsFunc(row.Cells, saysUnmeasured)
 }
 
 // holdsOtherFigure is for a table that had one figure of any kind on each row.
@@ -113,4 +117,11 @@ func (f *file) dropGaps(from int) {
 func saysUnmeasured(text string) bool {
 	text = strings.ToLower(text)
 	return syntax.ContainsAny(text, "not measured", "not timed", "not run", "not tested") || strings.HasPrefix(text, "pending") || lexicon.IsOneOf(text, " note planned todo meta ")
+}
+
+// markLostRuns fails a row whose mean lacks one of the runs beside it.
+func (s *sheet) markLostRuns(d *reading.Draft, row syntax.Row) {
+	if lost := lists.Find(s.averagedRuns, func(c *column) bool { return s.number(row, c) == 0 }); lost != nil && d.HasMeasures() {
+		d.Fault = cmp.Or(d.Fault, fmt.Sprintf("its run %q left no figure", lost.name))
+	}
 }

@@ -38,22 +38,22 @@ func (s *sheet) nameByStatistics() {
 // dropAveragedColumns keeps either some columns or the one beside them that is their mean: the mean of runs, as of "tps_1" and "tps_2", but else the set-ups.
 func (s *sheet) dropAveragedColumns() {
 	for _, mean := range lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.Statistic == "mean" && c.qualifier() == "" }) {
-		parts := lists.Where(s.columns, func(c *column) bool {
+		runs := lists.Where(s.columns, func(c *column) bool {
+			return !c.mapped && c.meaning.Within(mean.meaning).Family() == mean.meaning.Family() && c.ownMeaning.Dimension() == mean.ownMeaning.Dimension() && (isRoundName(c.qualifier()) || syntax.IsShortNumber(c.qualifier()))
+		})
+		// Numbers that count runs have no gaps, unlike the loads 1, 2 and 4.
+		areCounted := !slices.ContainsFunc(runs, func(c *column) bool { return syntax.Finite(c.qualifier()) > float64(len(runs)) })
+		for i := 0; i < len(runs) && len(runs) > 1 && areCounted; i++ {
+			runs[i].leaveOut(fmt.Sprintf("it repeats one of the runs that %q averages", mean.name))
+			s.averagedRuns = append(s.averagedRuns, runs[i])
+		}
+		setUps := lists.Where(s.columns, func(c *column) bool {
 			return c.measures() && !c.mapped && c.kind() == mean.kind() && c.qualifier() != ""
 		})
-		if runs := lists.Where(parts, func(c *column) bool { return isCounter(c.qualifier()) }); len(runs) > 0 {
-			parts = runs
-		}
 		average := func(f facts) float64 {
-			return lists.Sum(parts, func(c *column) float64 { return s.number(f.row, c) }) / float64(len(parts))
+			return lists.Sum(setUps, func(c *column) float64 { return s.number(f.row, c) }) / float64(len(setUps))
 		}
-		switch {
-		case len(parts) < 2 || !fits(s.misfit(mean, s.evidence(mean), average), 1.01):
-		case isCounter(parts[0].qualifier()):
-			for _, c := range parts {
-				c.leaveOut(fmt.Sprintf("it repeats one of the runs that %q averages", mean.name))
-			}
-		case !mean.mapped:
+		if len(setUps) > 1 && !mean.mapped && fits(s.misfit(mean, s.evidence(mean), average), 1.01) {
 			mean.leaveOut("it repeats the set-ups beside it, as their average")
 		}
 	}

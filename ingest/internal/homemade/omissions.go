@@ -143,6 +143,9 @@ func (f *file) isInWarmUp(line int32) bool {
 func opensWarmUp(line string) bool {
 	const reach = 24
 	head := strings.ToLower(line[:min(len(line), reach)])
+	if first, _, _ := strings.Cut(strings.TrimSpace(head), " "); strings.Contains(first, "=") || !strings.Contains(head, "warm") {
+		return false // "warmup=3" is a setting
+	}
 	words := syntax.WordsOf(head)
 	return strings.Contains(head, "(warmup)") || len(words) > 1 && (isWarmUp(words[0]) || isWarmUp(words[0]+words[1]))
 }

@@ -141,6 +141,7 @@ func (f *file) readSheet(s *sheet) {
 				d := f.fill(base.At(row.Line, len(p.columns)), s, p, i)
 				f.dropLateFirstToken(d, p, row.Line)
 				p.nameByRow(d, row)
+				s.markLostRuns(d, row)
 				f.drafts = append(f.drafts, sheetDraft{Draft: f.finishRepeat(d, p), sheet: s, isGap: s.hasNotFailed(d, p, row)})
 				if s.holders != nil && len(parts) == 1 {
 					s.holders[i].repeat = d

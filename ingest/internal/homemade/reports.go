@@ -33,7 +33,7 @@ func (s *sheet) labelRowNames() {
 		if c.measures() {
 			return
 		}
-		if c.target.Name == reading.OutputLength && c.isNamed("output tokens") && s.of(schema.InputTokens) != nil && s.variesWithin(c, known) {
+		if c.target.Name == reading.OutputLength && c.isNamed("output tokens") && s.of(schema.InputTokens) != nil && c.goesUpInSteps() && s.variesWithin(c, known) {
 			c.becomeLabel(schema.OutputTokens, "it names the rows")
 			known = append(known, c)
 		}
@@ -41,7 +41,7 @@ func (s *sheet) labelRowNames() {
 			continue
 		}
 		known = append(known, c)
-		if c.hasFineValues() || c.holdsPrompts() || c.isNamed("content") && c.holdsSentences() || c.longest > reading.LongestLabel || syntax.LabelName(c.name) == "" {
+		if c.hasFineValues() || c.mayBePrivate() || c.longest > reading.LongestLabel || syntax.LabelName(c.name) == "" {
 			c.isSetting, c.reason = true, "it keeps apart the rows that differ only in it"
 		} else {
 			c.becomeOwnLabel("it names the rows")
@@ -51,14 +51,36 @@ func (s *sheet) labelRowNames() {
 
 // mayNameRow is false of what was measured or answered, and of what differs between repeats or must not be kept.
 func (c *column) mayNameRow() bool {
-	if !c.hasNumbers() {
+	if c.figures == 0 && (!c.hasNumbers() || reading.IsIncidental(c.name)) {
 		return !reading.IsIncidental(c.name) || c.holdsPrompts() || c.isNamed("command", "cmd", "content")
 	}
 	if lexicon.NamesOtherQuantity(c.own) && c.index > 0 && c.figures == c.filled || c.meaning.Dimension() == schema.UnitMilliseconds || lexicon.AnyIsOneOf(strings.Fields(c.phrase), " seed id pid port job time date ") {
 		return false
 	}
+	return c.goesUpInSteps() || c.countsRows() || !lexicon.NamesOutcome(c.own)
+}
+
+// goesUpInSteps reports whether most of a column's values lie far from the next.
+func (c *column) goesUpInSteps() bool {
 	steps, _ := c.steps()
-	return 2*steps+1 >= len(c.distinct) || c.countsRows() || !lexicon.NamesOutcome(c.own)
+	return 2*steps >= len(c.distinct)
+}
+
+// holdsOnlyFlags tells "-t 2 -ngl 99" from a command with a prompt, a path or a key in it.
+func (c *column) holdsOnlyFlags() bool {
+	for text := range c.distinct {
+		if slices.ContainsFunc(strings.Fields(text), func(word string) bool {
+			return !syntax.IsShortNumber(word) && (word[0] != '-' || strings.Contains(word, "="))
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// mayBePrivate reports whether only a digest of a column's text may be kept.
+func (c *column) mayBePrivate() bool {
+	return c.holdsPrompts() || c.isNamed("content") && c.holdsSentences() || c.isNamed("command", "cmd") && !c.holdsOnlyFlags()
 }
 
 // noteUnlikeRows tells of a report's rows that nothing names, and that differ as few repeats do. Parting them would make labels depend on figures.
@@ -78,10 +100,11 @@ func (s *sheet) isKeyOfMatrix(c *column) bool {
 	return s.isReport() && isWhole && (c.index == 0 && len(s.rows) > 1 || precedesFigures && (c.recurs() || isConstant))
 }
 
-// isKeyRate reports whether whole requests a second are all that names a report's rows, and so were offered.
+// isKeyRate reports whether whole requests a second, rising from row to row, are all that names a report's rows, and so were offered.
 func (s *sheet) isKeyRate(c *column) bool {
-	return s.isReport() && c.index == 0 && c.target.Name == schema.RequestRPS && c.isCount() && len(c.distinct) > 1 && len(s.labels()) == 0 &&
-		s.find(func(other *column) bool { return other != c && other.measures() }) != nil
+	isKey := s.isReport() && c.index == 0 && c.target.Name == schema.RequestRPS && c.meaning.Subject != "throughput" && c.isCount() && len(s.labels()) == 0
+	return isKey && len(s.rows) > 1 && len(c.distinct) == len(s.rows) && s.find(func(other *column) bool { return other != c && other.measures() }) != nil &&
+		slices.IsSorted(lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, c) }))
 }
 
 // liftGroups makes a label of the rows that only head others, as "H100" and "A100" may.

@@ -55,9 +55,13 @@ func (f *file) dropRestatedSheets() {
 			return len(other.rows) > 0 && !other.amidProse && len(own[other]) > len(own[s]) && (s.table != nil || len(other.rows) >= len(s.rows))
 		}
 		before := len(s.rows)
-		s.dropRows(func(place int) bool {
-			return isWhole || !s.areRequests && chanceOfRestating(s.statedFigures(s.rows[place]), all, isFuller) < unlikelyForRow
+		restates := lists.Map(s.rows, func(row syntax.Row) bool {
+			return isWhole || !s.areRequests && chanceOfRestating(s.statedFigures(row), all, isFuller) < unlikelyForRow
 		})
+		// A summary's one row may well have the figures of its middle run.
+		if 2*lists.Count(restates, func(is bool) bool { return is }) > before {
+			s.dropRows(func(place int) bool { return restates[place] })
+		}
 		if len(s.rows) < before {
 			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only restate others", wording.Count(before-len(s.rows), "row"))
 			s.resurvey()
@@ -181,6 +185,7 @@ func (f *file) dropAveragesOfTables() {
 
 // spans reports whether a column of the same kind as another has figures on both sides of a value.
 func (s *sheet) spans(like *column, value float64) bool {
+	const rounding = 1.005
 	return s.find(func(c *column) bool {
 		isLatency := c.target.Name == reading.Duration && like.family() == schema.E2E
 		if !isLatency && (!c.measures() || c.kind() != like.kind()) {
@@ -190,7 +195,7 @@ func (s *sheet) spans(like *column, value float64) bool {
 			values := lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, c) })
 			c.extremes = []float64{slices.Min(values), slices.Max(values)}
 		}
-		return c.extremes[0] <= value && value <= c.extremes[1]
+		return c.extremes[0] <= rounding*value && value <= rounding*c.extremes[1]
 	}) != nil
 }
 

@@ -139,8 +139,10 @@ func (f *file) addTitles(sheets []*sheet, paths map[*sheet][]string) {
 func (f *file) steadyCaption(s *sheet) string {
 	const mostWords = 10
 	caption := strings.Trim(f.Doc.Caption(s.table.Line), " -*#.:")
-	// In a log, any other line may be a prompt or a reply.
-	if key, _, isPair := strings.Cut(caption, ": "); s.amidProse && !strings.HasPrefix(caption, "[") && (!isPair || reading.IsIncidental(key) && !strings.Contains(key, "_") || strings.Count(key, " ") > 1) {
+	key, _, isPair := strings.Cut(caption, ": ")
+	// In a log, any line that is no tag and no pair may be a prompt or a reply.
+	mayBeText := s.amidProse && !strings.HasPrefix(caption, "[") && (!isPair || strings.Count(key, " ") > 1)
+	if mayBeText || isPair && reading.IsIncidental(key) {
 		return ""
 	}
 	// Its figures may follow its name, as in "[code] 16.8 tok/s" and "Tiny (32 threads; 2.5 GB)".

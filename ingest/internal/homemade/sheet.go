@@ -45,6 +45,9 @@ type sheet struct {
 	// underAggregate marks a list inside a record that states the rate of all requests together.
 	underAggregate bool
 
+	// averagedRuns are the columns that are left out for their mean.
+	averagedRuns []*column
+
 	mark        syntax.DecimalMark
 	areRequests bool
 	// isSummedUp marks records that are left out for a summary of them, or a summary left out for its records.

@@ -26,7 +26,7 @@ func (s *sheet) checkTrend(c *column) {
 		peak := lists.Max(curve, func(row syntax.Row) float64 { return s.number(row, c) })
 		if s.rises(curve, c) {
 			rising++
-		} else if s.figure(curve[0], users).Value <= 2 && peak <= 1.1*first && last < 0.95*first {
+		} else if s.figure(curve[0], users).Value <= 2 && peak <= 1.1*first && last < 0.9*first {
 			falling++
 		}
 	}

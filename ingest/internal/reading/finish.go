@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/filename"
@@ -147,8 +148,8 @@ func (r *Reader) labelSections() {
 		if len(above) == 0 {
 			return
 		}
-		headings[i] = above[0]
-		key, name := d.Labels.Key(), "under "+filename.WithoutCounters(above[0])
+		headings[i], _, _ = strings.Cut(above[0], " (") // a remark may differ from run to run
+		key, name := d.Labels.Key(), "under "+filename.WithoutCounters(headings[i])
 		firsts[key] = cmp.Or(firsts[key], name)
 		clash = clash || firsts[key] != name
 	}

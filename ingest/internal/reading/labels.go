@@ -18,7 +18,7 @@ func RecogniseLabel(name string) Target {
 		"max concurrency", "concurrency level", "num concurrent requests", "maximum request concurrency", "parallel requests", "vus",
 		"of max concurrency", "concur", "number of concurrency", "streams", "max request concurrency", "concurrent level", "n users", "n concurrent":
 		label = schema.Concurrency
-	case "rate", "request rate", "req rate", "request rate req / s", "request rate rps", "target qps", "target rps", "arrival rate":
+	case "rate", "rate req / s", "request rate", "req rate", "request rate req / s", "request rate rps", "target qps", "target rps", "arrival rate":
 		label = schema.Rate
 	case "input len", "input length", "prompt len", "prompt length", "isl", "random input len", "ctx", "input size", "prompt size":
 		label = schema.InputTokens

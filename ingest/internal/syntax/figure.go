@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -204,7 +205,9 @@ func withoutRemark(rest string) string {
 
 // TellsOfCrash reports whether a remark says that the run behind a figure did not finish.
 func TellsOfCrash(remark string) bool {
-	return ContainsAny(strings.ToLower(remark), "crash", "oom", "killed", "abort", "died", "segfault", "timed out", "timeout", "fail")
+	remark = strings.ToLower(remark)
+	return ContainsAny(remark, "crash", "out of memory", "killed", "abort", "segfault", "timed out", "fail") ||
+		ContainsAny(remark, "oom", "died") && slices.ContainsFunc(WordsOf(remark), func(word string) bool { return word == "oom" || word == "died" })
 }
 
 // IsPlain reports whether text is digits with at most one point.
