@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -50,7 +51,7 @@ func TestNamesThatOnlyResembleAStatisticOrAFigure(t *testing.T) {
 		{"a time limit", "model,latency_s,timed_out\na,300,True\n", []string{"model=a"}, ""},
 		{"a setting beside numbered runs", "zeta,run,tok/s\n1,1,50.5\n1,2,50.7\n2,1,51.5\n2,2,51.7\n3,1,50.1\n3,2,50.3\n", []string{"zeta=1", "zeta=2", "zeta=3"}, ""},
 		{"a range in the text", "| model | tok/s |\n|-|-|\n| a | 50.5 |\n\nLater: 6.99-7.69 tok/s\n", []string{"model=a"}, "7.69 tok/s"},
-		{"a time that may be a latency", "model,wall_s,decode_tps\na,12.5,20.5\n", []string{"model=a"}, `["wall_s"]`},
+		{"a time that may be a latency", "model,wall_s,decode_tps\na,12.5,20.5\n", []string{"model=a"}, `"wall_s" gives no metric`},
 	})
 }
 
@@ -96,5 +97,20 @@ func TestFurtherNamesOfLengthsAndTimes(t *testing.T) {
 		{"a latency for each prompt", "| model | Latency / prompt (ms) |\n|-|-|\n| a | 656.5 |\n", "model=a", metrics{"e2e_ms.mean": 656.5}},
 		{"a limit after max", `{"speed_tok_s": {"max_128": 120.5, "max_512": 110.5}}`, "column=max_128", metrics{"output_tps": 120.5}},
 		{"a time per token with the wait in it", "max_new_tokens,ttft_s,tpot_s,latency_s,tok/s\n32,1,0.1,3.2,10\n", "output_tokens=32", metrics{"decode_tps.mean": absent}},
+	})
+}
+
+func TestWhatStandsForAHeadingOrALoad(t *testing.T) {
+	const table = "| ctx size | tok/s |\n|-|-|\n| 512 | %s |\n\n"
+	checkAllPoints(t, []pointsCase{
+		{"offered rates in a matrix", "**Throughput (tok/s)**\n\n| QPS | new | old |\n|-|-|-|\n| 1 | 123 | 125 |\n| 2 | 236 | 245 |\n",
+			[]string{"column=new, rate=1", "column=new, rate=2", "column=old, rate=1", "column=old, rate=2"}, ""},
+		{"a bold caption", "## Tiny 8B\n\n" + fmt.Sprintf(table, "90.5") + "**Large 70B (24.5 GiB)**\n\n" + fmt.Sprintf(table, "2.5"),
+			[]string{"ctx_size=512", "ctx_size=512, section=Large 70B"}, ""},
+		{"servers by name", "endpoint_name,request_id,latency_s\nold,1,0.5\nold,2,0.75\nnew,3,12.5\nnew,4,11.5\n", []string{"endpoint_name=new", "endpoint_name=old"}, ""},
+	})
+	checkShapes(t, []shapeCase{
+		{"a total below the output", "model,input_len,output tok/s,total tok/s\na,1024,70.5,69.5\n", "model=a, input_tokens=1024", metrics{"output_tps": 70.5, "total_tps": absent}},
+		{"a lone token's rate", `{"ttft_ms": 90.5, "decode_tps": 1000000.0}`, "", metrics{"ttft_ms.mean": 90.5, "decode_tps.mean": absent}},
 	})
 }

@@ -13,15 +13,16 @@ func TestNoFailureIsTakenForAGap(t *testing.T) {
 	const sound = `{"model": "a", "tps": 50.5}` + "\n"
 	const table = "| model | tok/s |\n|-|-|\n| a | 50.5 |\n"
 	for name, text := range map[string]string{
-		"a flag":            sound + `{"model": "a", "ok": false, "reason": "out of memory", "node": "n1"}`,
-		"an exit status":    sound + `{"model": "a", "returncode": 139, "stderr": "fault", "node": "n1"}`,
-		"an error's fields": sound + `{"model": "a", "error_message": "no room", "error_type": "cuda", "peak_mem_gb": 79.5}`,
-		"a crash, not run":  sound + `{"model": "b", "tps": null, "note": "server crashed, not run"}`,
-		"one run of three":  "model,tps_1,tps_2,tps_3,avg_tps\na,50.25,OOM,50.75,50.5\n",
-		"an unknown word":   table + "| c | segfault |\n",
-		"a remark":          table + "| c | 50.5 — crashed after 3 requests |\n",
-		"a skipped run":     "model,tok/s,note\na,50.5,\nb,,skipped: no server\n",
-		"a summary's count": "| Model | tok/s | requests | errors |\n|-|-|-|-|\n| a | 11.0 | 20 | 20 |\n\n## a\n\n| Run | tok/s |\n|-|-|\n| 1 | 10.5 |\n| 2 | 11.5 |\n",
+		"a flag":              sound + `{"model": "a", "ok": false, "reason": "out of memory", "node": "n1"}`,
+		"an exit status":      sound + `{"model": "a", "returncode": 139, "stderr": "fault", "node": "n1"}`,
+		"an error's fields":   sound + `{"model": "a", "error_message": "no room", "error_type": "cuda", "peak_mem_gb": 79.5}`,
+		"a crash, not run":    sound + `{"model": "b", "tps": null, "note": "server crashed, not run"}`,
+		"one run of three":    "model,tps_1,tps_2,tps_3,avg_tps\na,50.25,OOM,50.75,50.5\n",
+		"an entry of a sweep": `{"1": {"oom": false, "tps": 50.5}, "2": {"oom": false, "tps": 90.5}, "16": {"oom": true}}`,
+		"an unknown word":     table + "| c | segfault |\n",
+		"a remark":            table + "| c | 50.5 — crashed after 3 requests |\n",
+		"a skipped run":       "model,tok/s,note\na,50.5,\nb,,skipped: no server\n",
+		"a summary's count":   "| Model | tok/s | requests | errors |\n|-|-|-|-|\n| a | 11.0 | 20 | 20 |\n\n## a\n\n| Run | tok/s |\n|-|-|\n| 1 | 10.5 |\n| 2 | 11.5 |\n",
 	} {
 		failures := 0
 		for _, point := range mustRead(t, []byte(text), ingest.Options{}).Points {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
@@ -168,7 +169,7 @@ func (f *file) dropEndlessRates(s *sheet) {
 	const endless = 100 / fastestToken
 	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.family() == schema.DecodeTPS && !c.mapped }) {
 		for _, row := range s.rows {
-			if s.number(row, c) >= endless {
+			if digits, _, _ := strings.Cut(c.cell(row), "."); len(digits) > 5 && s.number(row, c) >= endless {
 				f.LeaveOut(schema.OddValue, row.Line, "left out %q, since no model decodes so fast", c.name)
 				row.Cells[c.index] = ""
 			}

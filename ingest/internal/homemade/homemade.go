@@ -147,9 +147,7 @@ func (f *file) settle(s *sheet) {
 	f.applyStatedPhase(s)
 	f.dropPrefillTimes(s)
 	s.settleRivals()
-	if s.amidProse {
-		f.dropEndlessRates(s)
-	}
+	f.dropEndlessRates(s)
 	s.doubtUnits()
 	f.doubtBarePercentiles(s)
 	s.dropLesserDoubts()

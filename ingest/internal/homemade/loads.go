@@ -17,7 +17,7 @@ func (s *sheet) settleLoads() {
 		_, jitters := c.steps()
 		switch {
 		case c.mapped:
-		case c.isNamed("qps", "rps") && c.withUnit == 0 && s.isOffered(c), s.isKeyRate(c):
+		case c.isNamed("qps", "rps") && c.withUnit == 0 && s.isOffered(c):
 			c.becomeLabel(schema.Rate, "it is swept, or another column has the rate that was reached")
 		case c.target.Name == schema.InputTokens && len(c.distinct) >= fewestScattered && 2*len(c.distinct) > c.filled && c.isCountedInRun():
 			c.becomeFigure(reading.InputLength, jittery)

@@ -37,6 +37,9 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	if version := s.of(schema.EngineVersion); version != nil && !version.mapped && version.isNamed("version") && s.of(schema.Engine, "backend") == nil {
 		version.becomeLabel("version", "no engine stands beside it")
 	}
+	if len(s.columns) > 1 && s.isKeyRate(s.columns[0]) {
+		s.columns[0].becomeLabel(schema.Rate, "it rises from row to row, and nothing else names them")
+	}
 	s.dropLongestLengths()
 	s.dropStraysAmongStatistics()
 	s.nameBySurroundings()

@@ -204,5 +204,9 @@ func (f *file) noteLosses(s *sheet) {
 			f.LeaveOut(schema.OddValue, s.line, "left out %q, since %q is not certainly a date; write it like 2026-03-14", c.name, syntax.Abridge(c.sample, 40))
 		}
 	}
-	f.noteColumns(s, func(c *column) bool { return c.isLost() || s.mayBeMain(c) || s.mayBeLatency(c) })
+	f.noteColumns(s, func(c *column) bool { return c.isLost() || s.mayBeMain(c) })
+	if c := s.find(s.mayBeLatency); c != nil {
+		f.losses = append(f.losses, c)
+		f.LeaveOut(schema.OddValue, s.line, "%q gives no metric, since it may be one reply's time or a whole run's; convert --explain offers a mapping for it", c.name)
+	}
 }

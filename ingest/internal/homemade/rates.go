@@ -66,6 +66,7 @@ func (s *sheet) checkRates() {
 		s.checkPrefillOfAll(c)
 	}
 	s.alignStatistics()
+	s.checkTotals()
 	s.checkTrendAcross()
 	// A tail of the rate of all requests is one over time, and no request's.
 	for _, c := range s.columns {
@@ -73,6 +74,16 @@ func (s *sheet) checkRates() {
 			return slices.Contains([]string{schema.OutputTPS, schema.TotalTPS}, all.target.Name) && (c.differsInStatisticFrom(all) && s.of(schema.Rate, schema.RequestRPS) != nil || s.isPeakOf(c, all))
 		}) != nil {
 			c.leaveOut("it is a statistic of the rate of all requests")
+		}
+	}
+}
+
+// checkTotals leaves out a "total" that is below the output alone, and so counts no input.
+func (s *sheet) checkTotals() {
+	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.target.Name == schema.TotalTPS && !c.mapped }) {
+		output := s.beside(c).of(schema.OutputTPS)
+		if output != nil && s.exceedsBy(1, output, c) && !s.exceedsBy(1, c, output) {
+			c.leaveOut(fmt.Sprintf("%s: it is below %q, so it counts no input", unplaced, output.name))
 		}
 	}
 }

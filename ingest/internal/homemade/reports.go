@@ -102,8 +102,8 @@ func (s *sheet) isKeyOfMatrix(c *column) bool {
 
 // isKeyRate reports whether whole requests a second, rising from row to row, are all that names a report's rows, and so were offered.
 func (s *sheet) isKeyRate(c *column) bool {
-	isKey := s.isReport() && c.index == 0 && c.target.Name == schema.RequestRPS && c.meaning.Subject != "throughput" && c.isCount() && len(s.labels()) == 0
-	return isKey && len(s.rows) > 1 && len(c.distinct) == len(s.rows) && s.find(func(other *column) bool { return other != c && other.measures() }) != nil &&
+	isKey := s.isReport() && !c.mapped && c.target.Name == schema.RequestRPS && c.meaning.Subject != "throughput" && c.isCount() && len(s.labels()) == 0
+	return isKey && len(s.rows) > 1 && len(c.distinct) == len(s.rows) && s.find(func(other *column) bool { return other != c && other.isNumeric() }) != nil &&
 		slices.IsSorted(lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, c) }))
 }
 

@@ -225,7 +225,8 @@ func (c *column) isRequestsSetting(asked bool) bool {
 func (c *column) isNamedAxis() bool {
 	const mostNames, longestName = 30, 24
 	namesCase := lexicon.IsOneOf(c.phrase, " id ") || len(strings.Fields(c.phrase)) == 2 && lexicon.AnyIsOneOf(strings.Fields(c.phrase)[:1], " prompt task test case config scenario experiment ")
-	return namesCase && c.figures == 0 && c.longest <= longestName && !c.prose && c.timesEach() > 1 && len(c.distinct) > 1 && len(c.distinct) <= mostNames &&
+	namesServer := c.isNamed("endpoint name", "server name", "deployment name") && !strings.ContainsAny(c.sample, ":/") && c.recurs()
+	return (namesCase && c.timesEach() > 1 || namesServer) && c.figures == 0 && c.longest <= longestName && !c.prose && len(c.distinct) > 1 && len(c.distinct) <= mostNames &&
 		!filename.IsIdentifier(c.sample) && !isCounter(c.sample) && len(withoutDigits(c.sample)) > 1 && !c.isFlag() && !c.isVerdict()
 }
 

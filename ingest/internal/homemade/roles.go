@@ -252,12 +252,15 @@ func (c *column) isVerdict() bool {
 	return lexicon.IsOneOf(sample[strings.LastIndexByte(sample, ' ')+1:], " pass passed fail failed ok ") || (syntax.ContainsAny(sample, "✅", "❌", "✓", "✗", "⭐") && !lexicon.NamesSetting(c.own) && len(c.distinct) < 2)
 }
 
-// isDecorated reports whether text is only a measurement with more to it: "1.5x", "3/3", "81W + 86W", or a long list of numbers.
+// isDecorated reports whether text is only a measurement with more to it: "1.5x", "3/3", "81W + 86W", a long list of numbers, or a tally.
 func (c *column) isDecorated() bool {
 	const mostListed = 8
 	digits, rest := syntax.CutNumber(c.sample)
 	_, isFraction := cutFraction(c.sample)
 	if series, isList := strings.CutPrefix(c.sample, "["); isList && strings.Count(series, ",") > mostListed && syntax.IsDigit(series[0]) {
+		return true
+	}
+	if strings.HasPrefix(c.sample, "{") && len(c.distinct) > mostListed && !c.recurs() {
 		return true
 	}
 	return digits != "" && !lexicon.NamesSetting(c.own) && !strings.Contains(c.phrase, "tokens") &&

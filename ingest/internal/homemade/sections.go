@@ -67,6 +67,10 @@ func (f *file) pathOf(s *sheet) []string {
 	path := slices.DeleteFunc(slices.Concat(s.names, sectionHeadings(f.Doc.HeadingsAt(s.line))), func(heading string) bool {
 		return isCounter(heading) || s.given != nil && heading == s.around[0] || (loadIn(heading) != "" && s.of(schema.Concurrency) == nil)
 	})
+	if caption := f.Doc.Caption(s.line); s.isReport() && f.Doc.IsCaptionBold(s.line) && namesSetUp(caption) && !syntax.NamesMetric(caption) {
+		name, _, _ := strings.Cut(strings.TrimSuffix(caption, ":"), " (")
+		path = slices.Concat([]string{name}, path)
+	}
 	return lists.Map(path, func(heading string) string {
 		if s.round != "" {
 			heading = withoutRound(heading)

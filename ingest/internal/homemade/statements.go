@@ -41,8 +41,8 @@ func (f *file) noteStatement(line int32, key, value string) {
 	if f.isOneOfSeveral(line, key, value) {
 		return
 	}
-	if name, remark, _ := strings.Cut(value, " ("); !strings.Contains(remark, ")") {
-		value = name // a comma has cut the remark short
+	if name, remark, _ := strings.Cut(value, " ("); isLoad || !strings.Contains(remark, ")") {
+		value = name // a load needs no remark, and a comma may have cut one short
 	}
 	isName := len(value) <= reading.LongestLabel && strings.Count(value, " ") < 4 && strings.Count(value, "(") == strings.Count(value, ")") && strings.IndexAny(value, "$[") != 0
 	if (isLoad && syntax.IsFigure(value)) || (isSubject && isName && !syntax.IsFigure(value) && !syntax.IsMissing(value)) {

@@ -108,7 +108,15 @@ func underlinedHeading(lines []string, i int) (title string, level int) {
 }
 
 // Caption returns the short line of text just above a line, if there is one.
-func (d *Document) Caption(line int32) string {
+func (d *Document) Caption(line int32) string { return PlainCell(d.captionAsWritten(line)) }
+
+// IsCaptionBold reports whether that line is all in bold, and so stands for a heading.
+func (d *Document) IsCaptionBold(line int32) bool {
+	text := d.captionAsWritten(line)
+	return strings.HasPrefix(text, "**") && strings.HasSuffix(strings.TrimSuffix(text, ":"), "**") && strings.Count(text, "**") == 2
+}
+
+func (d *Document) captionAsWritten(line int32) string {
 	const reach = 4
 	for i := int(line) - 2; i >= max(int(line)-1-reach, 0) && i < len(d.Lines); i-- {
 		text := strings.TrimSpace(d.Lines[i])
@@ -118,7 +126,7 @@ func (d *Document) Caption(line int32) string {
 		if len(text) > LongestName || text[0] == '#' || text[0] == '|' {
 			return ""
 		}
-		return PlainCell(text)
+		return text
 	}
 	return ""
 }
