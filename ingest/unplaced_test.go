@@ -84,7 +84,7 @@ func TestARefusalNamesTheFiguresInProse(t *testing.T) {
 }
 
 func TestAFileThatLostItsOnlySpeedAsks(t *testing.T) {
-	for _, name := range []string{"Decode", "Speed", "best tok/s", "tokens/min"} {
+	for _, name := range []string{"Decode", "Speed", "best tok/s", "tpm"} {
 		file, err := ingest.Read(strings.NewReader("model,ttft_ms,"+name+"\na,50.5,40.5\n"), "a", ingest.Options{})
 		if err != nil || file.Doubt == nil || !strings.Contains(file.Doubt.Mapping, name+": METRIC") || len(file.Notes) == 0 {
 			t.Errorf("%s: got %v, %+v", name, err, file)

@@ -75,7 +75,7 @@ func (c *column) couldBeSetting() bool {
 	switch {
 	case c.target.Kind != reading.ToNothing || c.mapped || lexicon.LabelOf(c.own).Kind == reading.ToLabel:
 		return false
-	case c.filled == 0 || strings.HasPrefix(c.sample, "±") || len(c.distinct) >= mostDistinct || c.longest > reading.LongestLabel && !c.isRemark():
+	case c.filled == 0 || strings.HasPrefix(c.sample, "±") || c.holdsTallies() || len(c.distinct) >= mostDistinct || c.longest > reading.LongestLabel && !c.isRemark():
 		return false
 	case c.figures == 0:
 		return c.isSetting || c.isRemark() || c.namesSource() || c.couldBeLabel() && !c.isVerdict() && !c.hasNumbers()

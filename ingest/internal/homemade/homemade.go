@@ -140,6 +140,7 @@ func (f *file) settle(s *sheet) {
 	s.checkArithmetic()
 	if !s.areRequests {
 		s.settleInPoints()
+		s.addUpFailures()
 		s.fillDown()
 	}
 	f.consultSiblings(s, layout)

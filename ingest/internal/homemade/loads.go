@@ -98,3 +98,20 @@ func (s *sheet) isOffered(c *column) bool {
 	others := slices.ContainsFunc(s.columns, func(other *column) bool { return other != c && other.measures() })
 	return rivalled || (others && s.of(schema.Concurrency, schema.Rate) == nil && (c.isSwept() || (c.isNamed("qps") && len(c.distinct) == 1 && !c.hasFineValues())))
 }
+
+// settleAskedFigures takes a speed or a latency among a run's options for what was asked of it.
+func (s *sheet) settleAskedFigures() {
+	for _, c := range s.columns {
+		isFigure := c.measures() || c.target.Name == schema.ErrorRate || c.target.Name == reading.SuccessRate
+		if c.mapped || !isFigure || len(c.outer) == 0 || !lexicon.HoldsSettings(c.outer[0]) {
+			continue
+		}
+		if unit, _ := syntax.LookupUnit(c.target.Unit); c.target.Name == schema.RequestRPS && unit.Scale == 1 && !syntax.ContainsFold(c.outer[0], "limits") && c.largest > 0 {
+			c.becomeLabel(schema.Rate, "it stands among the options, so it was offered")
+		} else {
+			c.meaning.Derived = true
+			c.isSetting = true
+			c.leaveOut("it stands among the options, so it was not measured")
+		}
+	}
+}

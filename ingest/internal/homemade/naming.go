@@ -40,6 +40,8 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	if len(s.columns) > 1 && s.isKeyRate(s.columns[0]) {
 		s.columns[0].becomeLabel(schema.Rate, "it rises from row to row, and nothing else names them")
 	}
+	s.settleAskedFigures()
+	s.settleFirstTokenClock()
 	s.dropLongestLengths()
 	s.dropStraysAmongStatistics()
 	s.nameBySurroundings()
@@ -83,7 +85,7 @@ func (c *column) nameByItself() {
 		if c.target.Kind == reading.ToLabel && syntax.StatisticOf(c.phrase) != "" {
 			c.target = reading.Target{} // the "max" of a length was measured
 		}
-		if quantity := lexicon.QuantityOf(syntax.WordsOf(c.joined(depth))); depth > 0 && quantity != "" && !c.isNamed("count", "n") {
+		if quantity := lexicon.QuantityOf(syntax.WordsOf(c.joined(depth))); depth > 0 && quantity != "" && !c.isNamed("count", "n") && !c.isFlag() {
 			c.target = reading.FigureTarget(quantity, "")
 		}
 	}
@@ -140,9 +142,6 @@ func (c *column) nameByItself() {
 	}
 	if c.lists != nil && c.measures() && c.holdsBins() {
 		c.leaveOut(unplaced + ": with so many zeros, it is a series over time")
-	}
-	if c.isNamed("first token time") && c.largest > 1e9 {
-		c.leaveOut("it is a clock")
 	}
 	if metric, _ := schema.Lookup(c.target.Name); c.lists != nil && !metric.Distribution && !reading.IsMeasure(c.target.Name) {
 		c.target = reading.Target{}

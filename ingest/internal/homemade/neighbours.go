@@ -162,11 +162,11 @@ func (s *sheet) markBareNeighbours() {
 // dropLongestLengths tells a "max_input_len" that was measured, since other statistics stand beside it, from one that was set.
 func (s *sheet) dropLongestLengths() {
 	for _, c := range s.columns {
-		length, isLongest := strings.CutPrefix(c.phrase, "max ")
+		length := strings.TrimSuffix(strings.TrimPrefix(c.phrase, "max "), " max")
 		isStatistic := func(other *column) bool {
-			return other != c && other.meaning.Statistic != "" && strings.HasSuffix(other.phrase, length) && slices.Equal(other.outer, c.outer)
+			return other != c && (other.meaning.Statistic != "" || other.meaning.Derived) && strings.Contains(other.phrase, length) && slices.Equal(other.outer, c.outer)
 		}
-		if isLongest && !c.mapped && c.target.Kind == reading.ToLabel && c.meaning.Exact != "" && length != "tokens" && lists.Count(s.columns, isStatistic) > 1 {
+		if length != c.phrase && !c.mapped && !c.measures() && strings.HasSuffix(c.meaning.Exact, "_length") && length != "tokens" && lists.Count(s.columns, isStatistic) > 1 {
 			c.target, c.filled = reading.Target{}, 0 // so that no later step takes it for a setting
 			c.reason = "it is the longest that was measured"
 		}

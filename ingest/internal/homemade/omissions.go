@@ -67,7 +67,7 @@ func (f *file) dropUnmeasured(s *sheet) {
 		for text, times := range c.distinct {
 			switch {
 			case times == before:
-			case syntax.ContainsFold(text, "warm") && isWarmUp(text), strings.EqualFold(text, "true") && isWarmUp(c.phrase):
+			case syntax.ContainsFold(text, "warm") && isWarmUp(text), isWarmUp(c.phrase) && (lexicon.IsOneOf(strings.ToLower(text), " true yes ") || text == "1" && c.ending().IsFlag):
 				kinds[text] = warmUp
 			case c.isNamed("status") && lexicon.IsForecast(text):
 				kinds[text] = unmeasured
@@ -204,7 +204,7 @@ func (f *file) noteLosses(s *sheet) {
 			f.LeaveOut(schema.OddValue, s.line, "left out %q, since %q is not certainly a date; write it like 2026-03-14", c.name, syntax.Abridge(c.sample, 40))
 		}
 	}
-	f.noteColumns(s, func(c *column) bool { return c.isLost() || s.mayBeMain(c) })
+	f.noteColumns(s, func(c *column) bool { return c.isLost() || s.mayBeMain(c) || c.mayCountFailures() })
 	if c := s.find(s.mayBeLatency); c != nil {
 		f.losses = append(f.losses, c)
 		f.LeaveOut(schema.OddValue, s.line, "%q gives no metric, since it may be one reply's time or a whole run's; convert --explain offers a mapping for it", c.name)

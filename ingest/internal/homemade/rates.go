@@ -136,7 +136,11 @@ func (c *column) becomeRate(family, reason string) {
 		c.leaveOut(reason)
 		return
 	}
-	c.become(reading.FigureTarget(family, reading.FigureTarget(family, "").Dimension), reason)
+	unit := reading.FigureTarget(family, "").Dimension
+	if own, _ := syntax.LookupUnit(c.target.Unit); own.Dimension == unit && own.Scale != 1 {
+		unit = c.target.Unit
+	}
+	c.become(reading.FigureTarget(family, unit), reason)
 }
 
 func (s *sheet) checkBySiblings(c *column) {

@@ -134,7 +134,7 @@ func (f *file) readSheet(s *sheet) {
 				if s.completesOuter {
 					request.Summary = s.origins[i].outer.holders[s.origins[i].row].repeat
 				}
-				if len(request.Figures) > 0 || request.Fault != "" {
+				if len(request.Figures) > 0 || request.Fault != "" || len(parts) == 1 && s.namesRequest(row) {
 					f.AddRequest(request)
 				}
 			case !f.skips(s, p, i, len(parts) > 1 && !s.lacksAll(parts, i)):

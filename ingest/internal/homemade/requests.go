@@ -143,10 +143,10 @@ func (s *sheet) settleInRequests(c *column) {
 	switch name := c.target.Name; {
 	case c.isNamed("error", "ok", "success") && s.gradesAnswers() && s.areAllServed():
 		c.leaveOut("every request was served, so it is about the answers")
-	case c.isNamed("error", "errors", "error code", "error msg", "error message", "failed", "timed out", "oom", "cancelled", "canceled", "aborted") || strings.HasSuffix(c.phrase, " error") && c.figures == 0:
-		c.become(reading.Target{Kind: reading.ToOutcome, Name: "error"}, byName)
-	case c.isNamed("success", "ok", "succeeded", "successful", "status", "status code", "http status"):
-		c.become(reading.Target{Kind: reading.ToOutcome, Name: "success"}, byName)
+	case s.outcome(c) != "":
+		c.becomeOutcome(s.outcome(c), byName)
+	case c.isNamed("cancelled", "canceled") || strings.HasSuffix(c.phrase, " error") && c.figures == 0:
+		c.becomeOutcome("error", byName)
 	case c.isRound() && few && len(s.rows) >= 2*s.groups(append(s.namingColumns(), c)):
 		c.become(reading.Target{Kind: reading.ToRun}, byName)
 	case name == schema.OutputTPS && s.isOverDecodeTime(c):

@@ -154,7 +154,7 @@ func (s *sheet) settleRivals() {
 			c.leaveOut(fmt.Sprintf("it repeats %q, value by value", first.name))
 		case s.agree(first, c), c.measures() && fits(s.misfit(c, s.evidence(c), func(f facts) float64 { return s.figure(f.row, first).Value }), 1.005):
 			c.leaveOut(fmt.Sprintf("it repeats %q", first.name))
-		case c.target.Kind == reading.ToLabel && syntax.LabelName(c.name) != key.name && (c.meaning.Statistic == "" || !c.measured && !strings.HasSuffix(c.phrase, " max")):
+		case c.target.Kind == reading.ToLabel && syntax.LabelName(c.name) != key.name && (!c.measured || c.meaning.Statistic == ""):
 			c.becomeLabel(syntax.LabelName(c.name), fmt.Sprintf("%q is the %s", first.name, key.name))
 		case c.measures() && c.vagueness() == first.vagueness() && c.qualifier() != first.qualifier():
 			first.variant, c.variant = first.qualifier(), c.qualifier()

@@ -68,18 +68,17 @@ func (s *sheet) settleInPoints() {
 }
 
 func (s *sheet) settleCount(c *column) {
-	failed := s.of(reading.Failed)
+	failed, outcome := s.of(reading.Failed), s.outcome(c)
 	switch {
 	case c.target.Name == reading.Executions && s.round != "":
 		c.leaveOut("each round is a row of its own")
 	case c.isNamed("run id", "run number"), c.isNamed("run") && strings.Trim(strings.ToLower(c.sample), "run #-_0123456789") == "":
 		c.become(reading.Target{Kind: reading.ToRun}, byName)
-	case c.isNamed("status", "set aside", "finish", "outcome") && slices.ContainsFunc(s.rows, func(row syntax.Row) bool { return reading.IsFailure(c.cell(row)) }):
-		c.become(reading.Target{Kind: reading.ToOutcome, Name: "status"}, "it says that a run failed")
-	case c.isNamed("ok", "success") && c.isFlag() && c.distinct["False"]+c.distinct["false"] > 0:
-		c.become(reading.Target{Kind: reading.ToOutcome, Name: "status"}, "it says that a run failed")
-	case c.isNamed("error", "failed", "timed out", "timeout", "oom", "crashed") && c.isFlag():
-		c.become(reading.Target{Kind: reading.ToOutcome, Name: "error"}, byName)
+	case outcome != "":
+		c.becomeOutcome(outcome, "it says whether a run failed")
+	case c.ending().Side == lexicon.Failure && !c.hasNumbers():
+		c.leaveOut("")
+		c.filled = 0 // so that no later step takes an error's text for a setting
 	case c.isNamed("ok", "success") && c.isCount() && c.largest > 1:
 		c.becomeFigure(reading.Succeeded, byName)
 	case c.isNamed("fail", "err") && c.isCount() && s.find(func(ok *column) bool { return ok.isNamed("ok", "success") && ok.isCount() }) != nil:
@@ -178,7 +177,7 @@ func (c *column) mayBeOutcome() bool { return c.isFlag() && !lexicon.NamesSwitch
 // isFlag reports whether every cell only says yes or no.
 func (c *column) isFlag() bool {
 	for text := range c.distinct {
-		if !lexicon.IsOneOf(strings.ToLower(text), " true false yes no ") && !syntax.ContainsAny(text, "✅", "❌", "✓", "✗", "⚠") {
+		if answer, _, _ := strings.Cut(text, " ("); !lexicon.IsOneOf(strings.ToLower(answer), " true false yes no ") && !syntax.ContainsAny(text, "✅", "❌", "✓", "✗", "⚠") {
 			return false
 		}
 	}
@@ -260,11 +259,17 @@ func (c *column) isDecorated() bool {
 	if series, isList := strings.CutPrefix(c.sample, "["); isList && strings.Count(series, ",") > mostListed && syntax.IsDigit(series[0]) {
 		return true
 	}
-	if strings.HasPrefix(c.sample, "{") && len(c.distinct) > mostListed && !c.recurs() {
+	if c.holdsTallies() {
 		return true
 	}
 	return digits != "" && !lexicon.NamesSetting(c.own) && !strings.Contains(c.phrase, "tokens") &&
 		(rest == "x" || rest == "×" || isFraction || syntax.ContainsAny(rest, "%", "W +", "iB", "Hz", "tok/s", "t/s"))
+}
+
+// holdsTallies reports whether each cell is an object that counts how often numbers came up.
+func (c *column) holdsTallies() bool {
+	keys := strings.TrimLeft(c.sample, `{"' `)
+	return strings.HasPrefix(c.sample, "{") && keys != "" && syntax.IsDigit(keys[0])
 }
 
 // namesCases reports whether a column that is named like a text or a path holds
@@ -274,7 +279,7 @@ func (c *column) namesCases() bool {
 	others := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
 		return word == "prompt" || word == "output" || (words[0] == "model" && (word == "path" || word == "file"))
 	})
-	return len(others) < len(words) && !reading.IsIncidental(strings.Join(others, " ")) &&
+	return len(others) < len(words) && !reading.IsIncidental(strings.Join(others, " ")) && !lexicon.NamesOutcome(c.own) &&
 		len(c.distinct) > 1 && c.figures == 0 && !c.prose && c.longest <= reading.LongestLabel
 }
 

@@ -145,6 +145,20 @@ func (c *column) cell(row syntax.Row) string {
 	return ""
 }
 
+func (s *sheet) put(row int, c *column, text string) {
+	cells := &s.rows[row].Cells
+	*cells = append(*cells, make([]string, max(c.index+1-len(*cells), 0))...)
+	(*cells)[c.index] = text
+}
+
+// written is a number as the sheet's own cells would have it.
+func (s *sheet) written(value float64) string {
+	if s.mark == syntax.MarkComma {
+		return strings.Replace(syntax.FormatNumber(value), ".", ",", 1)
+	}
+	return syntax.FormatNumber(value)
+}
+
 // survey is a first pass over the cells, to learn what kind of thing each column holds.
 func (s *sheet) survey() {
 	s.mark = syntax.MarkPoint

@@ -71,7 +71,7 @@ func Parse(name string) Meaning {
 		return Meaning{Subject: "speed", Phase: "prefill", Unit: schema.UnitTokensPerSecond, Statistic: m.Statistic, Derived: m.Derived}
 	}
 	for i, word := range words {
-		if IsOneOf(word, " per / ") && i+1 < len(words) && IsOneOf(words[i+1], " gpu card device chip node core w hour gb ") {
+		if IsOneOf(word, " per / ") && i+1 < len(words) && IsOneOf(words[i+1], " gpu card device chip npu tpu accelerator socket node replica instance pod core w kw hour gb ") {
 			m.Derived = true
 		}
 		// "PP=2" counts the stages of a pipeline, "decode heavy" is a workload, and "16 req" a load.

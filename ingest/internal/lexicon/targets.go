@@ -17,9 +17,9 @@ func (m Meaning) Target() reading.Target {
 	switch dimension := m.Dimension(); {
 	case m.Derived || m.twoPhases || (unit != "" && !isUnit):
 		return reading.Target{}
-	case name == reading.Failed && unit == "%", m.Subject == "errors" && dimension != syntax.PerSecond && m.IsPlain() && unit == "%":
+	case dimension == schema.UnitShare && (name == reading.Failed || m.Subject == "errors" && m.IsPlain()):
 		name = schema.ErrorRate
-	case name == reading.Succeeded && unit == "%":
+	case dimension == schema.UnitShare && name == reading.Succeeded:
 		name = reading.SuccessRate
 	case name != "":
 	case m.IsOfOtherWork():
@@ -112,6 +112,9 @@ func (m Meaning) rate() (name, unit string) {
 	default:
 		name = schema.OutputTPS
 	}
+	if u.Dimension == schema.UnitTokensPerSecond && u.Scale != 1 {
+		return name, m.Unit
+	}
 	return name, schema.UnitTokensPerSecond
 }
 
@@ -124,10 +127,12 @@ func HealthTarget(name string) reading.Target {
 		return syntax.StatisticOf(word) != ""
 	})
 	var to reading.Target
+	ending := EndingOf(slices.Concat(words, strings.Fields(unit)))
+	isShare := ending.IsShare && IsOneOf(cmp.Or(statistic, "mean"), " mean p50 ")
 	switch phrase := strings.Join(words, "_"); {
-	case IsOneOf(phrase, " error_rate err_rate failure_rate fail_rate ") && IsOneOf(cmp.Or(statistic, "mean"), " mean p50 "):
+	case isShare && ending.Side == Failure:
 		to = reading.FigureTarget(schema.ErrorRate, unit)
-	case (phrase == "success_rate" || (phrase == "success" && unit == "%")) && IsOneOf(cmp.Or(statistic, "mean"), " mean p50 "):
+	case isShare && ending.Side == Success:
 		to = reading.FigureTarget(reading.SuccessRate, unit)
 	case IsOneOf(phrase, " vram peak_vram vram_peak vram_used gpu_memory peak_gpu_memory gpu_mem ") && IsOneOf(cmp.Or(statistic, "max"), " max mean "):
 		to = reading.FigureTarget(schema.GPUMemory, unit)

@@ -29,7 +29,8 @@ const (
 	derivedWords = " minus advantage spread cv ci ci95 var variance sem stderr iqr mad jitter range norm normalized normalised delta δ diff difference speedup ratio gain " +
 		"improvement change vs rel relative rank peak best worst fastest slowest target slo sla limit threshold budget estimate estimated est expected theoretical " +
 		"projected ceiling cost price usd dollar watt joule efficiency timeout warmup sum count n samples overhead gap interval violation violations goal required allowed guardrail " +
-		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope signs cdf le bucket buckets histogram "
+		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope signs cdf le bucket buckets histogram " +
+		"sigma deviation stdv uncertainty tolerance deadline cutoff cumulative increase decrease uplift saved roofline highest lowest "
 	// UnmeasuredWords mark a whole row, column or record as a difference of others, a forecast or a wish.
 	UnmeasuredWords = " minus delta deltas δ diff diffs difference differences speedup speedups improvement improvements gain gains change changes ratio ratios " +
 		"wins losses ties advantage benefit reduction savings projected projection projections estimated expected theoretical target targets goal goals slo slos sla threshold thresholds "
@@ -64,16 +65,16 @@ const (
 var phrases = sync.OnceValue(func() *strings.Replacer {
 	var pairs []string
 	for _, entry := range [][]string{
-		{"ttft", "time to first token", "time to 1st token", "time to first tok", "first tok", "time to first byte", "time to first chunk", "time first token", "first time to token", "first token", "1st token", "ttfb", "ttfc", "ttfr", "ftl", "ttft ttft"},
+		{"ttft", "time to first token", "time to 1st token", "time to first tok", "first tok", "time to first byte", "time to first chunk", "time first token", "first time to token", "first token", "1st token", "first chunk", "first byte", "time to first response", "first response", "initial latency", "ttfb", "ttfc", "ttfr", "ftl", "ttft ttft"},
 		{"tpot", "time per output token", "per output token latency", "next token", "2nd token"},
-		{"itl", "inter token", "intertoken", "token to token", "time between tokens", "tbt"},
-		{"e2e", "end to end", "end 2 end", "e2el", "round trip"},
+		{"itl", "inter token", "intertoken", "token to token", "time between tokens", "tbt", "token gap", "token interval"},
+		{"e2e", "end to end", "end 2 end", "e2el", "round trip", "time to last token", "ttlt"},
 		{"latency", "response time", "inference time", "latencies", "lat"},
 		{"decode", "without prefill", "w / o prefill", "excl prefill", "excluding prefill", "no prefill", "without ttft", "excl ttft", "excluding ttft", "after first token", "post ttft", "post first"},
 		{"e2e", "with prefill", "incl prefill", "including prefill", "with ttft", "incl ttft", "including ttft"},
 		{"prefill", "prompt processing", "prompt eval", "prompt evaluation", "prompt process", "input processing"},
 		{"decode", "token generation", "text generation", "token gen"},
-		{"each", "per request", "per req", "per user", "per stream", "per session", "per client", "per seq", "per sequence", "per slot", "per agent",
+		{"each", "per request", "per req", "per user", "per stream", "per session", "per client", "per seq", "per sequence", "per slot", "per agent", "per vu", "per connection", "per conversation",
 			"/ request", "/ req", "/ prompt", "/ user", "/ stream", "/ session", "single stream", "single user", "single request", "per prompt", "per query"},
 		{"pertoken", "per token", "per tok", "/ token", "/ tok", "per output token"},
 		{"wall", "wall clock"},
@@ -132,7 +133,8 @@ func LabelOf(name string) reading.Target {
 	case len(words) > 1 && strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), "imum"), "max"):
 		return reading.Target{} // a statistic follows what it is of, and a cap comes before
 	case IsOneOf(strings.ReplaceAll(phrase, " ", "_"), " concurrency concurrent concurrent_users concurrent_requests concurrent_reqs concurrent_sessions "+
-		"concurrent_streams concurrent_clients users user clients streams sessions virtual_users simultaneous_users parallel_requests concurrency_c ") && phrase != "user":
+		"concurrent_streams concurrent_clients users user clients streams sessions virtual_users simultaneous_users simultaneous_requests concurrent_connections parallel_requests concurrency_c ") &&
+		(phrase != "user" || strings.Contains(strings.ToLower(name), "count")):
 		label = schema.Concurrency
 	case phrase == "arrival rate rps" || phrase == "request rate qps" || (asked && IsOneOf(strings.TrimPrefix(phrase, "rate "), " qps rps rate ") && !strings.Contains(strings.ToLower(name), "max")):
 		label = schema.Rate
@@ -159,17 +161,10 @@ func QuantityOf(words []string) string {
 	if slices.Equal(words, []string{"prompt", "eval", "count"}) {
 		return reading.InputLength
 	}
-	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return IsOneOf(word, " num number n of count actual measured ") })
-	phrase := strings.Join(words, " ")
-	ofRequests := strings.Join(slices.DeleteFunc(words, func(word string) bool {
-		return IsOneOf(word, " requests request reqs req samples prompts jobs tasks queries total ")
-	}), "_")
-	switch {
-	case IsOneOf(ofRequests, " succeeded succeed completed successes successful ") || (IsOneOf(ofRequests, " success ok ") && phrase != ofRequests):
-		return reading.Succeeded
-	case IsOneOf(ofRequests, " failed errors failures errored ") || (IsOneOf(ofRequests, " error fail failure ") && phrase != ofRequests):
-		return reading.Failed
+	if counted := EndingOf(words).Count(); counted != "" {
+		return counted
 	}
+	phrase := strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return IsOneOf(word, countWords) }), " ")
 	switch phrase {
 	case "requests", "total requests", "total jobs", "total queries", "prompts", "total prompts", "reqs", "queries", "requests / round", "requests per round":
 		return reading.Requests
@@ -179,9 +174,9 @@ func QuantityOf(words []string) string {
 		return reading.InputLength
 	case "tokens", "output sequence length", "output len", "output length", "tokens per request":
 		return reading.OutputLength
-	case "start", "start time", "start timestamp", "started", "started at", "launch time", "send time", "sent at":
+	case "start", "start time", "start timestamp", "started", "started at", "launch time", "send time", "sent at", "start ts", "send ts", "t start", "t send", "request start":
 		return reading.StartTime
-	case "end", "end time", "end timestamp", "finish time", "finished at":
+	case "end", "end time", "end timestamp", "finish time", "finished at", "end ts", "done ts", "t end", "request end":
 		return reading.EndTime
 	}
 	return tokenCountOf(strings.Fields(strings.TrimSuffix(phrase, " per request")))
@@ -209,10 +204,6 @@ func tokenCountOf(words []string) string {
 // countOf knows the names in which "count" or "n" is more than a filler.
 func countOf(phrase string) string {
 	switch phrase {
-	case "success count", "n ok", "num ok", "num success", "n success":
-		return reading.Succeeded
-	case "error count", "fail count", "failure count", "n err":
-		return reading.Failed
 	case "request count", "of req", "n req", "num req":
 		return reading.Requests
 	case "n prompt", "prompt n":
@@ -294,4 +285,12 @@ func IsSummary(name string) bool {
 	name, _, _ = strings.Cut(strings.ToLower(name), " (")
 	return IsOneOf(strings.ReplaceAll(strings.TrimSuffix(name, ":"), " ", "_"),
 		" total totals grand_total sum average averages avg mean median overall geomean aggregated std stddev std_dev ")
+}
+
+// HoldsSettings knows the keys, such as "config" and "load_params", under which a run's options are recorded.
+func HoldsSettings(key string) bool {
+	words := slices.DeleteFunc(syntax.WordsOf(key), func(word string) bool {
+		return IsOneOf(word, " benchmark bench test run load client cli workload rate ")
+	})
+	return len(words) == 1 && IsOneOf(words[0], " config configuration cfg settings params parameters args arguments options limits ")
 }

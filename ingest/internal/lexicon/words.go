@@ -24,12 +24,12 @@ func withoutRemarks(name string) string {
 }
 
 var sides = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer("(in)", "input", "in+out", "total", "in + out", "total", "input+output", "total", "input + output", "total")
+	return strings.NewReplacer("(K tok", "(ktok", "(k tok", "(ktok", "(K Tok", "(ktok", "(in)", "input", "in+out", "total", "in + out", "total", "input+output", "total", "input + output", "total")
 })
 
-// withSides writes out which tokens a name such as "Throughput (in+out)" counts.
+// withSides writes out which tokens a name such as "Throughput (in+out)" or "Speed (K tok/s)" counts.
 func withSides(name string) string {
-	if !syntax.ContainsAny(name, "(in)", "+") {
+	if !syntax.ContainsAny(name, "(in)", "+", "(K ", "(k ") {
 		return name
 	}
 	return sides().Replace(name)
@@ -69,22 +69,6 @@ func CutTest(name string) (rest, test string) {
 	return name, ""
 }
 
-// joinPercentiles makes one word of "99 percentile", "percentile 99" and "99 %", and knows "ttft_99".
-func joinPercentiles(words []string) []string {
-	for i := 0; i+1 < len(words); i++ {
-		number, mark := words[i], words[i+1]
-		if IsOneOf(number, " percentile pct perc q p ") {
-			number, mark = mark, number
-		}
-		if IsOneOf(mark, " percentile pct perc q p % ") && syntax.IsPlain(number) && syntax.StatisticOf("p"+number) != "" {
-			words = slices.Replace(words, i, i+2, "p"+number)
-		} else if IsOneOf(number, " ttft tpot itl latency e2e ") && IsOneOf(mark, " 50 90 95 99 ") && (i+2 == len(words) || IsOneOf(words[i+2], " ms s ")) {
-			words[i+1] = "p" + mark
-		}
-	}
-	return words
-}
-
 // joinChips makes one word of "M4 Max", "Max-Q" or "max_128", in which no statistic is meant.
 func joinChips(words []string) []string {
 	for i := 1; i < len(words); i++ {
@@ -97,7 +81,7 @@ func joinChips(words []string) []string {
 
 // CutUnit takes the words of a unit out of a name.
 func CutUnit(words []string) (rest []string, unit string) {
-	const tokens, requests = " tok toks token tokens t tk tks ", " req reqs request requests queries query seq seqs samples "
+	const tokens, requests = " tok toks token tokens t tk tks ", " req reqs request requests responses queries query seq seqs samples "
 	isSecond := func(i int) bool { return i < len(words) && IsOneOf(words[i], " s sec secs second seconds ") }
 	for i, word := range words {
 		length := 0
@@ -106,7 +90,14 @@ func CutUnit(words []string) (rest []string, unit string) {
 		} else if isSecond(i+1) && word != "token" && word != "request" {
 			length = 2
 		}
+		isPerMinute := i+2 < len(words) && IsOneOf(words[i+1], " / per ") && IsOneOf(words[i+2], " min minute ")
 		switch {
+		case isPerMinute && IsOneOf(word, requests):
+			unit, length = "req/min", 3
+		case isPerMinute && IsOneOf(word, tokens):
+			unit, length = "tok/min", 3
+		case length > 0 && IsOneOf(word, " ktok ktoks ktokens "):
+			unit = "ktok/s"
 		case length > 0 && IsOneOf(word, tokens):
 			unit = schema.UnitTokensPerSecond
 		case length > 0 && IsOneOf(word, requests):

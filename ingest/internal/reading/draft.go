@@ -275,7 +275,8 @@ func (d *Draft) PutOutcome(kind, text string) {
 	if kind == "status" {
 		// A bare "fail" is as likely to be the verdict on a target.
 		if text != "" && IsFailure(text) && !strings.EqualFold(text, "fail") {
-			d.Fault = "its status is " + strings.ToLower(text)
+			word, _, _ := strings.Cut(text, " (")
+			d.Fault = "its status is " + strings.ToLower(word)
 		}
 		return
 	}
@@ -283,7 +284,7 @@ func (d *Draft) PutOutcome(kind, text string) {
 	status, _ := strconv.Atoi(strings.TrimSuffix(text, ".0"))
 	text = strings.ToLower(text)
 	switch {
-	case status >= 200 && status < 300, text == "ok", text == "success", text == "succeeded", text == "completed", text == "done":
+	case status >= 200 && status < 300, IsSuccess(text):
 	case status >= 300 && status < 600:
 		d.Fault = "http-" + strconv.Itoa(status)
 	case syntax.IsMissing(text):
@@ -343,7 +344,8 @@ func (d *Draft) addQuantities(repeat *schema.Repeat) {
 	case !failuresKnown && all >= good && d.Has(Requests):
 		bad, failuresKnown = all-good, true
 	}
-	if failuresKnown && !d.Has(schema.ErrorRate) {
+	// A stated share of 0 may be rounded, or leave out a kind of failure.
+	if failuresKnown && d.Value(schema.ErrorRate) == 0 {
 		repeat.Metrics[schema.ErrorRate] = bad / max(good+bad, 1)
 	}
 	repeat.Succeeded = Whole(good)

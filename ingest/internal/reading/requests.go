@@ -3,6 +3,7 @@ package reading
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/schema"
@@ -15,6 +16,8 @@ type batch struct {
 	untimed     bool
 	// stated holds, by family, the values that a schema.Request has no place for.
 	stated map[string][]float64
+	// empty holds the places of the requests that show no sign of a token.
+	empty []int
 }
 
 type batchKey struct {
@@ -72,12 +75,35 @@ func (r *Reader) AddRequest(d *Draft) {
 		// A latency may count from an arrival before the start.
 		b.first, b.last = min(b.first, start), max(b.last, cmp.Or(d.Value(EndTime), start+request.E2E))
 	}
-	if d.Fault != "" {
+	switch {
+	case d.Fault != "":
 		request = schema.Request{Start: request.Start, Error: d.Fault}
-	} else if !d.Has(StartTime) || request.E2E == 0 {
+	case !d.Outcomes && !showsTokens(d, &request):
+		b.empty = append(b.empty, len(b.Requests))
+		b.untimed = b.untimed || !d.Has(StartTime)
+	case !d.Has(StartTime) || request.E2E == 0:
 		b.untimed = true
 	}
 	b.Requests = append(b.Requests, request)
+}
+
+// showsTokens allows for clients that write the whole latency as the TTFT where no token came.
+func showsTokens(d *Draft, request *schema.Request) bool {
+	return request.TTFT > 0 && request.TTFT != request.E2E || slices.ContainsFunc(d.Figures, func(f NamedFigure) bool {
+		return f.Value > 0 && !slices.Contains([]string{schema.TTFT, schema.E2E, InputLength, StartTime, EndTime, Duration}, f.Family())
+	})
+}
+
+// failEmpty is for a log that states no outcomes: a request failed if it has no tokens where others count theirs, or no figure at all.
+func (b *batch) failEmpty() {
+	areCounted := len(b.empty) > 0 && slices.ContainsFunc(b.Requests, func(request schema.Request) bool { return request.OutputTokens > 0 })
+	for _, i := range b.empty {
+		if request := &b.Requests[i]; areCounted || request.E2E == 0 && request.TTFT == 0 {
+			*request = schema.Request{Start: request.Start, Error: "empty"}
+		} else if request.E2E == 0 {
+			b.untimed = true
+		}
+	}
 }
 
 func (r *Reader) batchOf(d *Draft) *batch {
@@ -115,6 +141,7 @@ func (r *Reader) addBatch(b *batch) {
 
 // summarize derives throughput only where every request has its place in time.
 func (b *batch) summarize() *Draft {
+	b.failEmpty()
 	seconds := 0.0
 	if !b.untimed && b.last > b.first {
 		seconds = (b.last - b.first) / 1000

@@ -30,7 +30,7 @@ func NamesMetric(line string) bool {
 
 // mayStateResult is a quick test that errs towards yes. It takes a line in lower case.
 func mayStateResult(line string) bool {
-	return ContainsAny(line, "ttft", "tpot", "throughput", "latency", "t/s", "k/s", "q/s", "ns/s", "n/s ", "token/s", "/sec", "avg_ts", "tok_s", "per_sec", "eval rate", "tokgate") ||
+	return ContainsAny(line, "ttft", "tpot", "throughput", "latency", "t/s", "k/s", "q/s", "ns/s", "n/s ", "token/s", "/sec", "avg_ts", "tok_s", "per_sec", "tokens per s", "eval rate", "tokgate") ||
 		strings.Count(line, "tps") > strings.Count(line, "https")
 }
 

@@ -26,9 +26,9 @@ func LookupUnit(name string) (Unit, bool) {
 		return Unit{}, false
 	}
 	switch strings.ReplaceAll(strings.ToLower(name), " ", "") {
-	case "ns", "nanoseconds":
+	case "ns", "nsec", "nanos", "nanoseconds":
 		return Unit{schema.UnitMilliseconds, 1e-6}, true
-	case "us", "µs", "μs", "usec", "microseconds":
+	case "us", "µs", "μs", "usec", "usecs", "micros", "microseconds":
 		return Unit{schema.UnitMilliseconds, 1e-3}, true
 	case "ms", "msec", "msecs", "millis", "millisecond", "milliseconds", "ms/token", "ms/tok", "ms/t", "mspertoken", "毫秒":
 		return Unit{schema.UnitMilliseconds, 1}, true
@@ -42,11 +42,15 @@ func LookupUnit(name string) (Unit, bool) {
 		return Unit{schema.UnitTokensPerSecond, 1}, true
 	case "req/s", "rps", "qps", "req/sec", "reqs/s", "requests/s", "requests/sec", "requests/second", "request/s", "request/sec", "requestspersecond", "queries/s", "samples/s", "reqs/sec":
 		return Unit{schema.UnitRequestsPerSecond, 1}, true
+	case "tok/min", "tokens/min":
+		return Unit{schema.UnitTokensPerSecond, 1.0 / 60}, true
+	case "ktok/s", "ktokens/s":
+		return Unit{schema.UnitTokensPerSecond, 1000}, true
 	case "req/min", "rpm", "requests/min":
 		return Unit{schema.UnitRequestsPerSecond, 1.0 / 60}, true
 	case "/s", "persec", "persecond":
 		return Unit{PerSecond, 1}, true
-	case "%", "percent", "pct":
+	case "%", "percent", "percentage", "pct":
 		return Unit{schema.UnitShare, 0.01}, true
 	case "share", "ratio":
 		return Unit{schema.UnitShare, 1}, true

@@ -1,0 +1,102 @@
+package ingest_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tokgate/tokgate/ingest"
+)
+
+// The figures in this file are invented.
+
+func firstMetrics(t *testing.T, text string) map[string]float64 {
+	t.Helper()
+	points := mustRead(t, []byte(text), ingest.Options{}).Points
+	if len(points) != 1 {
+		t.Fatalf("%d points, want 1, in %s", len(points), text)
+	}
+	return points[0].Repeats[0].Metrics
+}
+
+func TestFailuresAreCountedUnderAnyName(t *testing.T) {
+	for fields, want := range map[string]float64{
+		`"failed_results": 20`: 0.4, `"requests_with_errors": 20`: 0.4, `"timeouts": 20`: 0.4, `"timeout_count": 20`: 0.4, `"dropped_requests": 20`: 0.4,
+		`"http_5xx": 20`: 0.4, `"connection_errors": 20`: 0.4, `"successful_calls": 30`: 0.4, `"ok_count": 30`: 0.4,
+		`"failure_ratio": 0.4`: 0.4, `"error_pct": 40`: 0.4, `"timeout_rate": 0.4`: 0.4, `"success_percentage": 60`: 0.4, `"ok_rate": 0.6`: 0.4,
+		`"errors": 5, "timeouts": 20`:                            0.5,
+		`"errors": 25, "timeouts": 20`:                           0.5,
+		`"succeeded": 5, "errors": 25, "timeouts": 20`:           0.9,
+		`"failed": 25, "errors": {"timeout": 20, "http_503": 5}`: 0.5,
+		`"status_codes": {"200": 45, "503": 5}`:                  0.1,
+		`"error_rate": 0.0, "timeouts": 10`:                      0.2,
+		`"timeout": 30, "request_timeout": 40`:                   0,
+		`"timeouts": {"total": 40, "request": 30}`:               0,
+		`"accepted": 400, "rejected": 10, "rejected_pct": 2.5`:   0,
+		`"config": {"error_rate": 0.1, "stop_on_error": true}`:   0,
+	} {
+		got := firstMetrics(t, `{"concurrency": 4, "requests": 50, "output_tps": 100.5, `+fields+`}`)
+		if got["error_rate"] != want {
+			t.Errorf("%s: the error rate is %v, want %v", fields, got["error_rate"], want)
+		}
+	}
+}
+
+func TestARowSaysThatItFailedUnderAnyName(t *testing.T) {
+	for _, c := range [][3]string{
+		{"is_error", "False", "True"}, {"was_successful", "1", "0"}, {"completed", "true", "false"}, {"exception", "", "ReadTimeout"},
+		{"error_type", "", "HTTPError"}, {"state", "done", "failed"}, {"response_code", "200", "503"}, {"finish_reason", "length", "abort"},
+	} {
+		name, sound, failed := c[0], c[1], c[2]
+		requests := "request_id,latency_ms," + name + "\n0,20.5," + failed + "\n"
+		for i := range 3 {
+			requests += fmt.Sprintf("%d,900.5,%s\n", i+1, sound)
+		}
+		if got := firstMetrics(t, requests); got["error_rate"] != 0.25 || got["e2e_ms.mean"] != 900.5 {
+			t.Errorf("%s, of requests: got %v", name, got)
+		}
+		points := mustRead(t, fmt.Appendf(nil, "concurrency,output_tps,%s\n1,50.5,%s\n2,90.5,%s\n", name, sound, failed), ingest.Options{}).Points
+		if len(points) != 2 || points[0].Repeats[0].Fault != "" || points[1].Repeats[0].Fault == "" || len(points[1].Labels) != 1 {
+			t.Errorf("%s, of runs: got %+v", name, points)
+		}
+	}
+}
+
+func TestNoFailureIsMadeOfAnotherKindOfError(t *testing.T) {
+	for name, text := range map[string]string{
+		"a forecast's":     "| model | tok/s | Error |\n|-|-|-|\n| a | 50.5 | far too low |\n",
+		"an answer's":      "model,tok/s,result\na,50.5,passed\nb,40.5,failed\n",
+		"beside its count": "model,tok/s,requests,failed,error\na,50.5,100,1,connection reset\n",
+	} {
+		for _, point := range mustRead(t, []byte(text), ingest.Options{}).Points {
+			if fault := point.Repeats[0].Fault; fault != "" {
+				t.Errorf("%s: %s", name, fault)
+			}
+		}
+	}
+}
+
+func TestFailuresThatCannotBePlacedAreNamed(t *testing.T) {
+	results := mustRead(t, []byte(`{"runs": 5, "failed_runs": 2, "output_tps": 100.5}`), ingest.Options{})
+	if notes := fmt.Sprint(results.LeftOut); !strings.Contains(notes, "failed_runs") {
+		t.Errorf("no note names the failures: %s", notes)
+	}
+}
+
+func TestARequestWithoutATokenFailedWhereNoOutcomeIsStated(t *testing.T) {
+	const sound = "request_id,ttft_ms,latency_ms,output_tokens\n1,90.5,900.5,101\n2,90.5,900.5,103\n3,90.5,900.5,104\n"
+	for _, row := range []string{",,", "nan,nan,0", "-1,-1,0", "0,12.5,0", ",30000.5,", "12.5,12.5,0"} {
+		if got := firstMetrics(t, sound+"4,"+row+"\n"); got["error_rate"] != 0.25 || got["e2e_ms.mean"] != 900.5 {
+			t.Errorf("%s: got %v", row, got)
+		}
+	}
+	for name, text := range map[string]string{
+		"a reply that was not counted": sound + "4,90.5,900.5,\n",
+		"a server that counts none":    "request_id,latency_ms,output_tokens\n1,900.5,0\n2,901.5,0\n3,902.5,0\n",
+		"a reply that is not streamed": "request_id,ttft_ms,latency_ms\n1,90.5,900.5\n2,,901.5\n3,91.5,902.5\n",
+	} {
+		if got := firstMetrics(t, text); got["error_rate"] != 0 {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
