@@ -58,3 +58,16 @@ func TestAWarmUpIsKnownByAnyFlag(t *testing.T) {
 		}
 	}
 }
+
+func TestPercentilesUnderBareNumbers(t *testing.T) {
+	for _, ttft := range []string{
+		`{"50": 20.5, "99": 90.5}`, `{"0.5": 20.5, "0.99": 90.5}`, `{"min": 9.5, "50.0": 20.5, "99.0": 90.5}`, `{"percentiles": [[50, 20.5], [99, 90.5]]}`,
+		`{"quantiles": {"0.5": 20.5, "0.99": 90.5}}`, `[{"p": 50, "value": 20.5}, {"p": 99, "value": 90.5}]`,
+	} {
+		got := firstMetrics(t, `{"concurrency": 4, "ttft_ms": `+ttft+`}`)
+		if got["ttft_ms.p50"] != 20.5 || got["ttft_ms.p99"] != 90.5 || got["ttft_ms.mean"] != 0 {
+			t.Errorf("%s: got %v", ttft, got)
+		}
+	}
+	checkAllPoints(t, []pointsCase{{"a sweep", `{"ttft_ms": {"10": 20.5, "50": 90.5}}`, []string{"column=10", "column=50"}, ""}})
+}

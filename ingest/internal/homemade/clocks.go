@@ -31,7 +31,7 @@ func (s *sheet) settleFirstTokenClock() {
 		return
 	}
 	for i, wait := range waits {
-		s.put(i, c, wait)
+		setCell(&s.rows[i], c.index, wait)
 	}
 	c.largest = 0
 	s.resurvey()

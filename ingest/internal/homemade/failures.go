@@ -1,6 +1,7 @@
 package homemade
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -79,7 +80,13 @@ func (s *sheet) addUpFailures() {
 			continue
 		}
 		whole := lists.Find(all, func(c *column) bool { return c.target.Name == name && !c.isKindOfFailure() })
-		s.addKinds(whole, kinds)
+		if whole != nil || s.of(reading.Requests) == nil || s.of(reading.Succeeded) == nil {
+			s.addKinds(whole, kinds)
+			continue
+		}
+		for _, kind := range kinds {
+			kind.leaveOut("it is counted among the requests that did not succeed")
+		}
 	}
 }
 
@@ -108,7 +115,7 @@ func (s *sheet) addKinds(whole *column, kinds []*column) {
 		}
 		areLeftOver := requests != nil && succeeded != nil && s.number(row, requests)-s.number(row, succeeded) == stated+parts
 		if parts > stated || parts > 0 && areLeftOver {
-			s.put(i, sum, s.written(stated+parts)+sum.unit)
+			setCell(&s.rows[i], sum.index, s.written(stated+parts)+sum.unit)
 		}
 	}
 	for _, kind := range kinds {
@@ -128,4 +135,48 @@ func (c *column) mayCountFailures() bool {
 func (s *sheet) namesRequest(row syntax.Row) bool {
 	id := s.find((*column).identifiesRequests)
 	return id != nil && id.cell(row) != "" && (s.table != nil || s.find(func(c *column) bool { return c.measures() && c.cell(row) != "" }) != nil)
+}
+
+// onlyListOfFailures finds a list or tally of errors where it is all that says how many of an object's requests failed.
+// Beside a count, it may be only a sample.
+func (f *file) onlyListOfFailures(object *syntax.Node) (list *syntax.Node) {
+	for i := range object.Members {
+		value := &object.Members[i]
+		if value.Kind != syntax.List && value.Kind != syntax.Object || f.meaningOf(value.Key).Exact != reading.Failed {
+			continue
+		}
+		if !lexicon.EndingOf(syntax.WordsOf(value.Key)).IsKind && (value.Kind == syntax.List || !slices.ContainsFunc(value.Members, f.isNoCount)) {
+			list = value
+		}
+	}
+	states := func(names ...string) bool {
+		return slices.ContainsFunc(object.Members, func(field syntax.Node) bool {
+			return field.Kind == syntax.Number && slices.Contains(names, f.meaningOf(field.Key).Target().Name)
+		})
+	}
+	if list == nil || !states(reading.Requests) || states(reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate) {
+		return nil
+	}
+	return list
+}
+
+func (f *file) isNoCount(field syntax.Node) bool {
+	return !syntax.IsShortNumber(field.Text) || f.meaningOf(field.Key).Statistic != "" || lexicon.EndingOf(syntax.WordsOf(field.Key)).IsShare
+}
+
+// countOf gives the failures in a list or tally as one number. A list may hold a blank for each request that went well.
+func countOf(failures *syntax.Node) *syntax.Node {
+	count := 0.0
+	for _, failure := range failures.Members {
+		switch {
+		case failures.Kind == syntax.Object:
+			count += failure.Number()
+		case len(failure.Members) > 0 || failure.Kind == syntax.Text && !syntax.IsMissing(failure.Text) || failure.IsTrue():
+			count++
+		}
+	}
+	if total := cmp.Or(failures.Get("total"), failures.Get("count")); total != nil {
+		count = total.Number()
+	}
+	return &syntax.Node{Key: failures.Key, Text: syntax.FormatNumber(count), Kind: syntax.Number, Line: failures.Line}
 }

@@ -126,9 +126,17 @@ func (f *file) gather(s *shape, value *syntax.Node, from *origin) {
 // flatten puts an object's values into a row, and the records inside it into shapes of their own.
 func (f *file) flatten(s *shape, at *field, object *syntax.Node, row int) {
 	unit := cmp.Or(object.Get("unit"), object.Get("units")).String()
+	failures := f.onlyListOfFailures(object)
 	for i := range object.Members {
 		value := &object.Members[i]
 		member := at.member(i, value.Key)
+		if value == failures && !f.mapsInside(member.path) {
+			value = countOf(failures)
+		}
+		if ranks := value.Percentiles(); ranks != nil {
+			f.flatten(s, member, &syntax.Node{Kind: syntax.Object, Members: ranks}, row)
+			continue
+		}
 		if value.Kind == syntax.Object && !member.decided {
 			member.decided, member.isRecord = true, f.isRecord(value, member.path) || f.isLikeRecord(value, object, at.path)
 			member.isBulk = f.Mapping == nil && fieldsWithoutMetric(value) > reading.MaxFields/10
@@ -141,8 +149,6 @@ func (f *file) flatten(s *shape, at *field, object *syntax.Node, row int) {
 			f.flatten(s, member, value, row)
 		case value.Kind == syntax.Object:
 			f.gather(f.innerShape(s, member, true), value, &origin{entry: entryOf(member.path), outer: s.sheet, row: row})
-		case value.Percentiles() != nil:
-			f.flatten(s, member, &syntax.Node{Kind: syntax.Object, Members: value.Percentiles()}, row)
 		case value.Kind == syntax.List && first != nil && (first.Kind == syntax.Object || first.Item(0) != nil):
 			f.gather(f.innerShape(s, member, false), value, &origin{outer: s.sheet, row: row})
 		case value.Kind != syntax.Null:
@@ -214,15 +220,20 @@ func (f *file) isRecord(object *syntax.Node, path []string) bool {
 	if f.Mapping != nil && strings.EqualFold(f.Mapping.Records, dotted(path[0], path[1:])) {
 		return false
 	}
-	if f.Mapping != nil && slices.ContainsFunc(f.Mapping.Fields, func(mapped reading.MappedField) bool {
-		return strings.HasPrefix(strings.ToLower(mapped.Name), strings.ToLower(dotted(path[0], path[1:]))+".")
-	}) {
+	if f.mapsInside(path) {
 		return false
 	}
 	m := f.meaningOf(path[0])
 	isName := (len(m.Rest) > 0 && m.Dimension() == "") || strings.Count(path[0], "=") > 1 || loadIn(path[0]) != "" || (m.Scope == "each" && m.Dimension() == "")
 	return isName && !lexicon.HoldsSettings(path[0]) && !lexicon.AnyIsOneOf(syntax.WordsOf(path[0]), " config configuration settings params parameters args metadata meta info ") &&
 		(f.holdsFigures(object, path, 0) || len(object.Members) <= 2 && (reading.StatesError(object) || object.Get("oom").IsTrue()))
+}
+
+// mapsInside reports whether the mapping names a field below a key.
+func (f *file) mapsInside(path []string) bool {
+	return f.Mapping != nil && slices.ContainsFunc(f.Mapping.Fields, func(mapped reading.MappedField) bool {
+		return strings.HasPrefix(strings.ToLower(mapped.Name), strings.ToLower(dotted(path[0], path[1:]))+".")
+	})
 }
 
 // isLikeRecord is for a case that is named like a metric, as a profile "throughput" is: it has the keys of a record beside it.

@@ -145,12 +145,6 @@ func (c *column) cell(row syntax.Row) string {
 	return ""
 }
 
-func (s *sheet) put(row int, c *column, text string) {
-	cells := &s.rows[row].Cells
-	*cells = append(*cells, make([]string, max(c.index+1-len(*cells), 0))...)
-	(*cells)[c.index] = text
-}
-
 // written is a number as the sheet's own cells would have it.
 func (s *sheet) written(value float64) string {
 	if s.mark == syntax.MarkComma {

@@ -210,19 +210,3 @@ func (n *Node) moveTo(line int32) {
 		n.Members[i].moveTo(line)
 	}
 }
-
-// Percentiles makes fields such as "p90" of a list such as [[50, 1.5], [90, 2.5]]. It is nil for any other value.
-func (n *Node) Percentiles() (fields []Node) {
-	const most = 20
-	if n.Kind != List || len(n.Members) > most || !ContainsFold(n.Key, "percentile") {
-		return nil
-	}
-	for i := range n.Members {
-		pair := slices.Collect(n.Members[i].Texts())
-		if len(pair) != 2 || StatisticOf("p"+pair[0]) == "" {
-			return nil
-		}
-		fields = append(fields, Node{Key: StatisticOf("p" + pair[0]), Text: pair[1], Kind: Number, Line: n.Members[i].Line})
-	}
-	return fields
-}
