@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/schema"
@@ -58,6 +60,7 @@ func (s *sheet) waitsSince(start, first *column) []string {
 		read, unit = syntax.ParseInstant, " ms"
 	}
 	end, waits := s.clock(reading.EndTime), make([]string, len(s.rows))
+	startsLate := false
 	for i, row := range s.rows {
 		began, startErr := read(start.cell(row))
 		came, firstErr := read(first.cell(row))
@@ -72,9 +75,12 @@ func (s *sheet) waitsSince(start, first *column) []string {
 		if came < began {
 			return nil
 		}
+		startsLate = startsLate || began > came-began
 		waits[i] = s.written(math.Round((came-began)*1e6)/1e6) + unit
 	}
-	if !slices.ContainsFunc(waits, func(wait string) bool { return wait != "" }) {
+	// In a burst, a wait also passes its start. Only an end or the name then shows a clock.
+	isClock := startsLate || end != nil || lexicon.AnyIsOneOf(strings.Fields(first.phrase), " at ts timestamp ")
+	if !isClock || !slices.ContainsFunc(waits, func(wait string) bool { return wait != "" }) {
 		return nil
 	}
 	return waits

@@ -18,27 +18,68 @@ func (c *column) ending() lexicon.Ending { return lexicon.EndingOf(strings.Field
 // outcome is how a column says that its row's request or run failed: as an "error", a "success" or a "status". For any other it is "".
 func (s *sheet) outcome(c *column) string {
 	e := c.ending()
-	if e.Side == 0 || e.IsShare || c.lists != nil {
+	if e.Side == 0 || e.IsShare || c.lists != nil || c.isOfOtherMatter() || c.isTimeLimit() {
 		return ""
 	}
 	// Where a row is a whole run, a 1 may count its requests.
-	isBit := c.isCount() && c.largest <= 1 && (e.IsFlag || s.areRequests && (!e.IsKind || c.isNamed("timed out", "oom", "aborted", "timeout") && c.distinct["0"] > 0))
+	isBit := c.isCount() && c.largest <= 1 && (e.IsFlag || s.areRequests && (!e.IsKind || c.isNamed("timed out", "oom", "aborted", "timeout")))
 	saysYesOrNo := isBit || c.isFlag()
+	// Beside counts, a message or a code is only an example, and "has_errors" says no more than they do.
+	areCounted := !s.areRequests && s.of(reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate) != nil
 	switch {
-	case e.Side == lexicon.Success && (saysYesOrNo || s.areRequests && c.figures == 0):
+	case areCounted && (e.IsFlag && e.Side == lexicon.Failure && !e.IsKind || c.holdsHTTPCodes()):
+		return ""
+	case e.Side == lexicon.Success && (saysYesOrNo || s.areRequests && (c.figures < c.filled || c.isNamed("success", "ok", "succeeded", "successful"))):
 		return "success"
-	case e.Side == lexicon.Failure && (saysYesOrNo || s.areRequests && (e.IsDetail || !c.hasNumbers() || c.isNamed("error", "errors", "failed"))):
+	case e.Side == lexicon.Failure && (saysYesOrNo || s.areRequests && (e.IsDetail || c.figures < c.filled || c.filled == 0 || c.isNamed("error", "errors", "failed"))):
 		return "error"
-	case e.Side == lexicon.Failure && c.figures == 0 && c.filled > 0 && !s.isPrinted() && s.of(reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate) == nil:
-		return "error" // beside counts, a message is only an example
+	case e.Side == lexicon.Failure && c.figures == 0 && c.filled > 0 && !s.isPrinted() && !areCounted:
+		return "error"
 	case e.Side == lexicon.Success:
 		return ""
 	case s.areRequests && strings.HasSuffix(c.phrase, "status") && len(c.outer) == 0, c.holdsHTTPCodes(), s.areRequests && c.isNamed("status", "status code", "http status"):
 		return "success"
-	case c.holds(reading.IsFailure) && (c.isNamed("status") || !c.holds(isGrade)), c.filled > 0 && !c.holds(func(text string) bool { return !reading.IsSuccess(text) }):
+	case c.tellsOfFailure(), c.filled > 0 && !c.holds(func(text string) bool { return !reading.IsSuccess(text) }):
 		return "status"
 	}
 	return ""
+}
+
+// tellsOfFailure allows for a "result" of passed or failed, which grades an answer.
+func (c *column) tellsOfFailure() bool {
+	isGraded := !c.isNamed("status", "outcome") && c.holds(isGrade)
+	return c.holds(func(text string) bool {
+		return reading.IsFailure(text) && (!isGraded || !syntax.ContainsFold(text, "fail"))
+	})
+}
+
+// isTimeLimit tells a "timeout" of 5m, auto or 1 from one that says which requests ran into it.
+func (c *column) isTimeLimit() bool {
+	e := c.ending()
+	return strings.HasSuffix(c.phrase, "timeout") && !e.IsFlag && !e.IsCount && !c.isFlag() && c.distinct["0"] == 0 && !c.holds(reading.IsFailure)
+}
+
+// isOfOtherMatter reports whether the key above a field says that its successes and failures are not those of the requests.
+func (c *column) isOfOtherMatter() bool {
+	return len(c.outer) > 0 && (lexicon.HoldsSettings(c.outer[0]) || lexicon.HasOwnEndings(c.outer[0]))
+}
+
+// dropOtherEndings leaves out the failures and successes of something else, and the error of a forecast.
+func (s *sheet) dropOtherEndings() {
+	hasForecast := s.of(reading.Requests, reading.Succeeded, reading.Failed) == nil && s.find(func(c *column) bool {
+		return slices.ContainsFunc(strings.Fields(c.phrase), lexicon.IsForecast)
+	}) != nil
+	for _, c := range s.columns {
+		switch {
+		case c.mapped || !slices.Contains([]string{reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate}, c.target.Name):
+		case c.isOfOtherMatter():
+			c.meaning.Derived = true
+			c.leaveOut(fmt.Sprintf("it is of %q, and not of the requests", c.outer[0]))
+		case hasForecast && c.target.Name == schema.ErrorRate && strings.Contains(c.phrase, "err") && !strings.Contains(c.phrase, "rate"):
+			c.meaning.Derived = true
+			c.leaveOut("beside a forecast, it is how far that was off")
+		}
+	}
 }
 
 func (c *column) becomeOutcome(kind, reason string) {
@@ -74,6 +115,9 @@ func (s *sheet) addUpFailures() {
 			if len(c.outer) > 0 && c.outer[0] == "timeouts" && !c.isNamed("count", "n") {
 				c.leaveOut("it is a time limit")
 			}
+			if len(c.outer) > 0 && lexicon.Parse(c.outer[0]).OnServer && c.isKindOfFailure() && len(all) > 1 {
+				c.leaveOut("it is the server's count, and the client has its own")
+			}
 		}
 		kinds := lists.Where(all, func(c *column) bool { return c.target.Name == name && c.isKindOfFailure() })
 		if len(kinds) == 0 {
@@ -95,7 +139,7 @@ func (c *column) isKindOfFailure() bool {
 }
 
 // addKinds puts each row's sum in the column of all failures, or in the first kind's if there is none.
-// That column is taken to hold the kinds already, unless it is too small to or requests are left over.
+// That column is taken to hold the kinds already, unless it is smaller than one of them or requests are left over.
 func (s *sheet) addKinds(whole *column, kinds []*column) {
 	sum := whole
 	if sum == nil {
@@ -106,15 +150,16 @@ func (s *sheet) addKinds(whole *column, kinds []*column) {
 	})
 	requests, succeeded := s.of(reading.Requests), s.of(reading.Succeeded)
 	for i, row := range s.rows {
-		stated, parts := 0.0, 0.0
+		stated, parts, greatest := 0.0, 0.0, 0.0
 		if whole != nil {
 			stated = s.number(row, whole)
 		}
 		for _, kind := range kinds {
 			parts += s.number(row, kind)
+			greatest = max(greatest, s.number(row, kind))
 		}
 		areLeftOver := requests != nil && succeeded != nil && s.number(row, requests)-s.number(row, succeeded) == stated+parts
-		if parts > stated || parts > 0 && areLeftOver {
+		if greatest > stated || parts > 0 && areLeftOver {
 			setCell(&s.rows[i], sum.index, s.written(stated+parts)+sum.unit)
 		}
 	}
@@ -161,7 +206,9 @@ func (f *file) onlyListOfFailures(object *syntax.Node) (list *syntax.Node) {
 }
 
 func (f *file) isNoCount(field syntax.Node) bool {
-	return !syntax.IsShortNumber(field.Text) || f.meaningOf(field.Key).Statistic != "" || lexicon.EndingOf(syntax.WordsOf(field.Key)).IsShare
+	words := syntax.WordsOf(field.Key)
+	last := words[max(len(words)-1, 0):] // "rate_limited" is no rate
+	return !syntax.IsShortNumber(field.Text) || f.meaningOf(field.Key).Statistic != "" || lexicon.EndingOf(last).IsShare
 }
 
 // countOf gives the failures in a list or tally as one number. A list may hold a blank for each request that went well.
@@ -172,11 +219,23 @@ func countOf(failures *syntax.Node) *syntax.Node {
 		case failures.Kind == syntax.Object:
 			count += failure.Number()
 		case len(failure.Members) > 0 || failure.Kind == syntax.Text && !syntax.IsMissing(failure.Text) || failure.IsTrue():
-			count++
+			count += timesOf(&failure)
 		}
 	}
 	if total := cmp.Or(failures.Get("total"), failures.Get("count")); total != nil {
 		count = total.Number()
 	}
 	return &syntax.Node{Key: failures.Key, Text: syntax.FormatNumber(count), Kind: syntax.Number, Line: failures.Line}
+}
+
+// timesOf reads how often a listed failure came, where like ones are grouped as {"type": "reset", "count": 4} or ["reset", 4].
+func timesOf(failure *syntax.Node) float64 {
+	times := cmp.Or(failure.Get("count"), failure.Get("occurrences"))
+	if pair := failure.Members; failure.Kind == syntax.List && len(pair) == 2 && pair[0].Kind == syntax.Text {
+		times = &pair[1]
+	}
+	if times == nil || times.Kind != syntax.Number {
+		return 1
+	}
+	return times.Number()
 }

@@ -3,6 +3,7 @@ package homemade
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
@@ -102,11 +103,10 @@ func (s *sheet) isOffered(c *column) bool {
 // settleAskedFigures takes a speed or a latency among a run's options for what was asked of it.
 func (s *sheet) settleAskedFigures() {
 	for _, c := range s.columns {
-		isFigure := c.measures() || c.target.Name == schema.ErrorRate || c.target.Name == reading.SuccessRate
-		if c.mapped || !isFigure || len(c.outer) == 0 || !lexicon.HoldsSettings(c.outer[0]) {
+		if c.mapped || !c.measures() || len(c.outer) == 0 || !lexicon.HoldsSettings(c.outer[0]) || s.isOneOfSetUps(c) {
 			continue
 		}
-		if unit, _ := syntax.LookupUnit(c.target.Unit); c.target.Name == schema.RequestRPS && unit.Scale == 1 && !syntax.ContainsFold(c.outer[0], "limits") && c.largest > 0 {
+		if unit, _ := syntax.LookupUnit(c.target.Unit); c.target.Name == schema.RequestRPS && unit.Scale == 1 && !syntax.ContainsAny(strings.ToLower(c.outer[0]), "limits", "quota") && c.largest > 0 {
 			c.becomeLabel(schema.Rate, "it stands among the options, so it was offered")
 		} else {
 			c.meaning.Derived = true
@@ -114,4 +114,12 @@ func (s *sheet) settleAskedFigures() {
 			c.leaveOut("it stands among the options, so it was not measured")
 		}
 	}
+}
+
+// isOneOfSetUps tells a "test_config" that stands beside a "base_config" with the same figure.
+func (s *sheet) isOneOfSetUps(c *column) bool {
+	words := syntax.WordsOf(c.outer[0])
+	return len(words) > 1 && s.find(func(other *column) bool {
+		return other.own == c.own && len(other.outer) > 0 && other.outer[0] != c.outer[0] && syntax.ContainsFold(other.outer[0], words[len(words)-1])
+	}) != nil
 }

@@ -41,6 +41,7 @@ func (s *sheet) name(mapping *reading.Mapping) {
 		s.columns[0].becomeLabel(schema.Rate, "it rises from row to row, and nothing else names them")
 	}
 	s.settleAskedFigures()
+	s.dropOtherEndings()
 	s.settleFirstTokenClock()
 	s.dropLongestLengths()
 	s.dropStraysAmongStatistics()

@@ -225,7 +225,7 @@ func (c *column) vagueness() int {
 	}
 	vagueness := len(c.outer)
 	for weight, applies := range []bool{
-		c.lists != nil || c.lacksUnit() || strings.Contains(c.phrase, "first token time") || c.isNamed("first token") || (m.Statistic == "p50" && c.family() == c.target.Name),
+		c.lists != nil || c.lacksUnit() || strings.Contains(c.phrase, "first token time") || c.isNamed("first token") || lexicon.IsRareName(c.phrase) || (m.Statistic == "p50" && c.family() == c.target.Name),
 		m.OnServer || (m.Subject == "time" || m.Subject == "") && m.Phase == "total" && m.Dimension() == schema.UnitMilliseconds && !strings.Contains(c.phrase, "wall"),
 		m.Exact == "" && m.Dimension() == syntax.PerSecond && (m.Scope == "" && m.Phase == "" || c.target.Name == schema.OutputTPS && lexicon.IsOneOf(m.Phase, " decode generation ")),
 		m.Subject == "latency" && m.Phase != "" && m.Phase != "e2e",

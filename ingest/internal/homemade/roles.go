@@ -269,7 +269,10 @@ func (c *column) isDecorated() bool {
 // holdsTallies reports whether each cell is an object that counts how often numbers came up.
 func (c *column) holdsTallies() bool {
 	keys := strings.TrimLeft(c.sample, `{"' `)
-	return strings.HasPrefix(c.sample, "{") && keys != "" && syntax.IsDigit(keys[0])
+	if !strings.HasPrefix(c.sample, "{") || keys == "" || !syntax.IsDigit(keys[0]) {
+		return false
+	}
+	return !lexicon.NamesSetting(c.own) || c.meaning.Derived || strings.Contains(c.phrase, "dist")
 }
 
 // namesCases reports whether a column that is named like a text or a path holds

@@ -93,3 +93,8 @@ func (e Ending) Count() string {
 	}
 	return reading.Failed
 }
+
+// HasOwnEndings knows the keys, such as "slo" and "warmup", of what succeeds or fails apart from the requests measured.
+func HasOwnEndings(key string) bool {
+	return AnyIsOneOf(syntax.WordsOf(key), " slo slos sla threshold thresholds goodput accuracy quality warmup retry retries speculative spec draft ")
+}

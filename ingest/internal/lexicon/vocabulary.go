@@ -30,7 +30,7 @@ const (
 		"improvement change vs rel relative rank peak best worst fastest slowest target slo sla limit threshold budget estimate estimated est expected theoretical " +
 		"projected ceiling cost price usd dollar watt joule efficiency timeout warmup sum count n samples overhead gap interval violation violations goal required allowed guardrail " +
 		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope signs cdf le bucket buckets histogram " +
-		"sigma deviation stdv uncertainty tolerance deadline cutoff cumulative increase decrease uplift saved roofline highest lowest "
+		"sigma deviation stdv uncertainty tolerance deadline cutoff increase decrease uplift saved roofline highest lowest "
 	// UnmeasuredWords mark a whole row, column or record as a difference of others, a forecast or a wish.
 	UnmeasuredWords = " minus delta deltas δ diff diffs difference differences speedup speedups improvement improvements gain gains change changes ratio ratios " +
 		"wins losses ties advantage benefit reduction savings projected projection projections estimated expected theoretical target targets goal goals slo slos sla threshold thresholds "
@@ -247,7 +247,12 @@ func IsUnmeasured(name string) bool {
 	marks := lists.Where(words, func(word string) bool { return IsOneOf(word, UnmeasuredWords) })
 	// Set-ups have names such as "estimated-scheduling".
 	// "Target throughput" is a wish, whatever else it says.
-	if m := Parse(name); len(words) > 1 && IsOneOf(words[0], " target goal ") && (m.Dimension() != "" || m.Subject != "") || slices.Contains(words, "gap") && len(m.Rest) < 2 {
+	if len(words) > 1 && IsOneOf(words[0], " target goal ") {
+		if m := Parse(name); m.Dimension() != "" || m.Subject != "" {
+			return true
+		}
+	}
+	if slices.Contains(words, "gap") && len(Parse(name).Rest) < 2 {
 		return true
 	}
 	isHyphenated := strings.Contains(name, "-") && !strings.Contains(name, " ")
@@ -292,5 +297,10 @@ func HoldsSettings(key string) bool {
 	words := slices.DeleteFunc(syntax.WordsOf(key), func(word string) bool {
 		return IsOneOf(word, " benchmark bench test run load client cli workload rate ")
 	})
-	return len(words) == 1 && IsOneOf(words[0], " config configuration cfg settings params parameters args arguments options limits ")
+	return len(words) == 1 && IsOneOf(words[0], " config configuration cfg settings params parameters args arguments options limits quota quotas ")
+}
+
+// IsRareName knows the names that stand for a figure only where its usual name is missing.
+func IsRareName(phrase string) bool {
+	return syntax.ContainsAny(phrase, "first chunk", "first byte", "first response", "initial lat", "ttlt", "last token", "token gap", "token interval", "per min")
 }

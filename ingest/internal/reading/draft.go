@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
@@ -268,31 +267,6 @@ func (d *Draft) SetContext(key, value string) {
 		maps.Copy(d.Context, shared)
 	}
 	d.Context[key] = value
-}
-
-// PutOutcome keeps an HTTP status, but never an error's free text.
-func (d *Draft) PutOutcome(kind, text string) {
-	if kind == "status" {
-		// A bare "fail" is as likely to be the verdict on a target.
-		if text != "" && IsFailure(text) && !strings.EqualFold(text, "fail") {
-			word, _, _ := strings.Cut(text, " (")
-			d.Fault = "its status is " + strings.ToLower(word)
-		}
-		return
-	}
-	d.Outcomes = true
-	status, _ := strconv.Atoi(strings.TrimSuffix(text, ".0"))
-	text = strings.ToLower(text)
-	switch {
-	case status >= 200 && status < 300, IsSuccess(text):
-	case status >= 300 && status < 600:
-		d.Fault = "http-" + strconv.Itoa(status)
-	case syntax.IsMissing(text):
-	case kind == "error" && (text == "false" || text == "0" || text == "no"):
-	case kind == "success" && (text == "true" || text == "1" || text == "yes"):
-	default:
-		d.Fault = "error"
-	}
 }
 
 // Whole keeps an absurd count absurd on every platform, for Settle to refuse.

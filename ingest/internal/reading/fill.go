@@ -214,24 +214,6 @@ func wholeMark(text string) syntax.DecimalMark {
 	return syntax.MarkComma
 }
 
-// IsSuccess reports whether a cell says that its request or run ended well.
-func IsSuccess(text string) bool {
-	return slices.Contains([]string{"ok", "success", "succeeded", "successful", "completed", "complete", "done", "finished"}, strings.ToLower(text))
-}
-
-// IsFailure reports whether a cell says that its run failed.
-func IsFailure(text string) bool {
-	if text == "" || syntax.IsDigit(text[0]) {
-		return false
-	}
-	word, _, _ := strings.Cut(strings.ToLower(strings.TrimLeft(text, "❌✗⚠️ ")), " (")
-	switch word {
-	case "oom", "cuda oom", "out of memory", "fail", "failed", "failure", "err", "error", "crash", "crashed", "killed", "abort", "aborted", "timeout", "timed out", "timed_out", "rate_limited", "dnf", "skipped":
-		return true
-	}
-	return false
-}
-
 // ScaleOf takes the first unit that is stated: with the value, beside it, or for the whole field.
 func ScaleOf(to Target, own, beside string) (float64, error) {
 	for _, name := range [...]string{own, beside, to.Unit} {
