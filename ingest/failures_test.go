@@ -24,32 +24,37 @@ func TestFailuresAreCountedUnderAnyName(t *testing.T) {
 		`"failed_results": 20`: 0.4, `"requests_with_errors": 20`: 0.4, `"timeouts": 20`: 0.4, `"timeout_count": 20`: 0.4, `"dropped_requests": 20`: 0.4,
 		`"http_5xx": 20`: 0.4, `"connection_errors": 20`: 0.4, `"successful_calls": 30`: 0.4, `"ok_count": 30`: 0.4,
 		`"failure_ratio": 0.4`: 0.4, `"error_pct": 40`: 0.4, `"timeout_rate": 0.4`: 0.4, `"success_percentage": 60`: 0.4, `"ok_rate": 0.6`: 0.4,
-		`"errors": 5, "timeouts": 20`:                               0.5,
-		`"errors": 25, "timeouts": 20`:                              0.5,
-		`"succeeded": 5, "errors": 25, "timeouts": 20`:              0.9,
-		`"failed": 25, "errors": {"timeout": 20, "http_503": 5}`:    0.5,
-		`"status_codes": {"200": 45, "503": 5}`:                     0.1,
-		`"errors": ["ReadTimeout", "", null, "reset"]`:              0.04,
-		`"errors": [{"id": 3, "error": "reset"}]`:                   0.02,
-		`"errors": {"ReadTimeout": 3, "reset": 2}`:                  0.1,
-		`"errors": {"total": 5, "ReadTimeout": 3}`:                  0.1,
-		`"failed": 20, "errors": ["one of many"]`:                   0.4,
-		`"errors": {"count": 5, "rate": 0.1}`:                       0.1,
-		`"errors": [{"type": "reset", "count": 20}, ["late", 5]]`:   0.5,
-		`"errors": {"rate_limited": 3, "timeouts": 2, "other": 1}`:  0.12,
-		`"failed": 5, "http_errors": 5, "http_5xx": 5`:              0.1,
-		`"failed": 5, "server_metrics": {"requests_aborted": 9}`:    0.1,
-		`"retries": {"http_429": 7}, "config": {"timeouts": 60}`:    0,
-		`"thresholds": {"error_pct": 5}, "goodput": {"ok_pct": 60}`: 0,
-		`"spec_decode": {"success_ratio": 0.7}`:                     0,
-		`"errors": []`:                                              0,
-		`"succeeded": 30, "timeouts": 5`:                            0.4,
-		`"succeeded": 30, "timeout_rate": 0.1`:                      0.4,
-		`"error_rate": 0.0, "timeouts": 10`:                         0.2,
-		`"timeout": 30, "request_timeout": 40`:                      0,
-		`"timeouts": {"total": 40, "request": 30}`:                  0,
-		`"accepted": 400, "rejected": 10, "rejected_pct": 2.5`:      0,
-		`"config": {"error_rate": 0.1, "stop_on_error": true}`:      0,
+		`"errors": 5, "timeouts": 20`:                                 0.5,
+		`"errors": 25, "timeouts": 20`:                                0.5,
+		`"succeeded": 5, "errors": 25, "timeouts": 20`:                0.9,
+		`"failed": 25, "errors": {"timeout": 20, "http_503": 5}`:      0.5,
+		`"status_codes": {"200": 45, "503": 5}`:                       0.1,
+		`"errors": ["ReadTimeout", "", null, "reset"]`:                0.04,
+		`"errors": [{"id": 3, "error": "reset"}]`:                     0.02,
+		`"errors": {"ReadTimeout": 3, "reset": 2}`:                    0.1,
+		`"errors": {"total": 5, "ReadTimeout": 3}`:                    0.1,
+		`"failed": 20, "errors": ["one of many"]`:                     0.4,
+		`"errors": {"count": 5, "rate": 0.1}`:                         0.1,
+		`"errors": [{"type": "reset", "count": 20}, ["late", 5]]`:     0.5,
+		`"errors": {"rate_limited": 3, "timeouts": 2, "other": 1}`:    0.12,
+		`"failed": 5, "http_errors": 5, "http_5xx": 5`:                0.1,
+		`"failed": 5, "server_metrics": {"requests_aborted": 9}`:      0.1,
+		`"retries": {"http_429": 7}, "config": {"timeouts": 60}`:      0,
+		`"thresholds": {"error_pct": 5}, "goodput": {"ok_pct": 60}`:   0,
+		`"spec_decode": {"success_ratio": 0.7}`:                       0,
+		`"quality_metrics": {"error_rate": 0.2}`:                      0.2,
+		`"errors_and_retries": {"failed_requests": 10}`:               0.2,
+		`"error_pct": 20, "est_cost_usd": 1.5`:                        0.2,
+		`"client": {"timeouts": 0}, "server": {"http_5xx": 10}`:       0.2,
+		`"errors": [["refused", 0], ["req-17", 503], ["late", 60.0]]`: 0.06,
+		`"errors": []`:                                         0,
+		`"succeeded": 30, "timeouts": 5`:                       0.4,
+		`"succeeded": 30, "timeout_rate": 0.1`:                 0.4,
+		`"error_rate": 0.0, "timeouts": 10`:                    0.2,
+		`"timeout": 30, "request_timeout": 40`:                 0,
+		`"timeouts": {"total": 40, "request": 30}`:             0,
+		`"accepted": 400, "rejected": 10, "rejected_pct": 2.5`: 0,
+		`"config": {"error_rate": 0.1, "stop_on_error": true}`: 0,
 	} {
 		got := firstMetrics(t, `{"concurrency": 4, "requests": 50, "output_tps": 100.5, `+fields+`}`)
 		if got["error_rate"] != want {
@@ -129,7 +134,7 @@ func TestARequestsOutcomeMayBeWrittenInMixedWays(t *testing.T) {
 	for _, c := range [][3]string{
 		{"timed_out", "", "1"}, {"oom", "", "1"}, {"ok", "1", "timeout"}, {"success", "True", "0"}, {"success", "200", "503"},
 		{"status", "200 OK", "503 Service Unavailable"}, {"completed", "2026-03-14T10:00:00Z", "false"}, {"completed", "Y", "N"}, {"error_code", "0.0", "7.0"},
-		{"error", "", "256 tokens too long"}, {"error", "", "length"},
+		{"error", "", "256 tokens too long"}, {"error", "", "length"}, {"error", "", "Response.ok"}, {"status", "completed", "completed (with errors)"}, {"error", "None", "None (timeout)"},
 	} {
 		requests := fmt.Sprintf("request_id,latency_ms,%s\n0,20.5,%s\n1,900.5,%[3]s\n2,900.5,%[3]s\n3,900.5,%[3]s\n", c[0], c[2], c[1])
 		if got := firstMetrics(t, requests); got["error_rate"] != 0.25 || got["e2e_ms.mean"] != 900.5 {
@@ -146,6 +151,9 @@ func TestLookAlikesDoNotChangeAFigure(t *testing.T) {
 		{"model,output_tps,predicted_tps,error_pct\na,50.5,55.5,9.9\n", "error_rate", 0},
 		{"request_id,latency_ms,output_tokens,finish_reason\n1,900.5,101,stop\n2,90.5,0,tool_calls\n3,900.5,103,length\n", "error_rate", 0},
 		{"request_id,start_time_s,first_token_time_s,latency_s\n1,0.01,0.25,2.5\n2,0.02,0.25,2.6\n3,0.03,0.25,2.7\n", "ttft_ms.mean", 250},
+		{"request_id,start_time_s,first_token_time_s,latency_s\n1,0.1,0.6,2.5\n2,0.2,0.7,2.6\n3,0.3,0.8,2.7\n", "ttft_ms.mean", 500},
+		{"request_id,latency_ms,success\n1,900.5,0.93\n2,901.5,0.88\n3,902.5,0.91\n", "e2e_ms.mean", 901.5},
+		{"model,output_tps,error_pct,est_cost_usd\na,50.5,20,1.5\n", "error_rate", 0.2},
 		{`{"concurrency": 4, "cumulative_tps": 100.5}`, "output_tps", 100.5},
 		{`{"output_tps": 100.5, "quota": {"tokens_per_minute": 90000}}`, "output_tps", 100.5},
 		{`{"output_tps": 100.5, "tokens_per_minute": 9000}`, "output_tps", 100.5},
@@ -166,6 +174,15 @@ func TestSetUpsThatLookLikeOptionsOrTalliesStayApart(t *testing.T) {
 	} {
 		if points := mustRead(t, []byte(text), ingest.Options{}).Points; len(points) != 2 {
 			t.Errorf("%s: got %+v", text, points)
+		}
+	}
+}
+
+func TestACountOfNoFailuresDoesNotExcuseAFailedRun(t *testing.T) {
+	for _, columns := range []string{"timeouts,http_status\na,50.5,0,500", "errors,is_failed\na,50.5,0,True"} {
+		points := mustRead(t, []byte("model,output_tps,"+columns+"\n"), ingest.Options{}).Points
+		if points[0].Repeats[0].Fault == "" {
+			t.Errorf("%s: the run counts as sound", columns)
 		}
 	}
 }

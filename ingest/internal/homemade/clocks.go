@@ -60,6 +60,7 @@ func (s *sheet) waitsSince(start, first *column) []string {
 		read, unit = syntax.ParseInstant, " ms"
 	}
 	end, waits := s.clock(reading.EndTime), make([]string, len(s.rows))
+	var cames, since []float64
 	startsLate := false
 	for i, row := range s.rows {
 		began, startErr := read(start.cell(row))
@@ -75,13 +76,16 @@ func (s *sheet) waitsSince(start, first *column) []string {
 		if came < began {
 			return nil
 		}
+		cames, since = append(cames, came), append(since, came-began)
 		startsLate = startsLate || began > came-began
 		waits[i] = s.written(math.Round((came-began)*1e6)/1e6) + unit
 	}
-	// In a burst, a wait also passes its start. Only an end or the name then shows a clock.
+	// In a burst, a wait also passes its start. A clock then shows by an end, by its name, or by rising with the starts.
 	isClock := startsLate || end != nil || lexicon.AnyIsOneOf(strings.Fields(first.phrase), " at ts timestamp ")
-	if !isClock || !slices.ContainsFunc(waits, func(wait string) bool { return wait != "" }) {
+	if len(since) == 0 || !isClock && widthOf(since) >= widthOf(cames)/2 {
 		return nil
 	}
 	return waits
 }
+
+func widthOf(values []float64) float64 { return slices.Max(values) - slices.Min(values) }

@@ -13,61 +13,11 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
-func (c *column) ending() lexicon.Ending { return lexicon.EndingOf(strings.Fields(c.phrase)) }
-
-// outcome is how a column says that its row's request or run failed: as an "error", a "success" or a "status". For any other it is "".
-func (s *sheet) outcome(c *column) string {
-	e := c.ending()
-	if e.Side == 0 || e.IsShare || c.lists != nil || c.isOfOtherMatter() || c.isTimeLimit() {
-		return ""
-	}
-	// Where a row is a whole run, a 1 may count its requests.
-	isBit := c.isCount() && c.largest <= 1 && (e.IsFlag || s.areRequests && (!e.IsKind || c.isNamed("timed out", "oom", "aborted", "timeout")))
-	saysYesOrNo := isBit || c.isFlag()
-	// Beside counts, a message or a code is only an example, and "has_errors" says no more than they do.
-	areCounted := !s.areRequests && s.of(reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate) != nil
-	switch {
-	case areCounted && (e.IsFlag && e.Side == lexicon.Failure && !e.IsKind || c.holdsHTTPCodes()):
-		return ""
-	case e.Side == lexicon.Success && (saysYesOrNo || s.areRequests && (c.figures < c.filled || c.isNamed("success", "ok", "succeeded", "successful"))):
-		return "success"
-	case e.Side == lexicon.Failure && (saysYesOrNo || s.areRequests && (e.IsDetail || c.figures < c.filled || c.filled == 0 || c.isNamed("error", "errors", "failed"))):
-		return "error"
-	case e.Side == lexicon.Failure && c.figures == 0 && c.filled > 0 && !s.isPrinted() && !areCounted:
-		return "error"
-	case e.Side == lexicon.Success:
-		return ""
-	case s.areRequests && strings.HasSuffix(c.phrase, "status") && len(c.outer) == 0, c.holdsHTTPCodes(), s.areRequests && c.isNamed("status", "status code", "http status"):
-		return "success"
-	case c.tellsOfFailure(), c.filled > 0 && !c.holds(func(text string) bool { return !reading.IsSuccess(text) }):
-		return "status"
-	}
-	return ""
-}
-
-// tellsOfFailure allows for a "result" of passed or failed, which grades an answer.
-func (c *column) tellsOfFailure() bool {
-	isGraded := !c.isNamed("status", "outcome") && c.holds(isGrade)
-	return c.holds(func(text string) bool {
-		return reading.IsFailure(text) && (!isGraded || !syntax.ContainsFold(text, "fail"))
-	})
-}
-
-// isTimeLimit tells a "timeout" of 5m, auto or 1 from one that says which requests ran into it.
-func (c *column) isTimeLimit() bool {
-	e := c.ending()
-	return strings.HasSuffix(c.phrase, "timeout") && !e.IsFlag && !e.IsCount && !c.isFlag() && c.distinct["0"] == 0 && !c.holds(reading.IsFailure)
-}
-
-// isOfOtherMatter reports whether the key above a field says that its successes and failures are not those of the requests.
-func (c *column) isOfOtherMatter() bool {
-	return len(c.outer) > 0 && (lexicon.HoldsSettings(c.outer[0]) || lexicon.HasOwnEndings(c.outer[0]))
-}
-
 // dropOtherEndings leaves out the failures and successes of something else, and the error of a forecast.
 func (s *sheet) dropOtherEndings() {
 	hasForecast := s.of(reading.Requests, reading.Succeeded, reading.Failed) == nil && s.find(func(c *column) bool {
-		return slices.ContainsFunc(strings.Fields(c.phrase), lexicon.IsForecast)
+		isOfSpeed := c.meaning.IsTokenRate() || lexicon.IsOneOf(c.meaning.Subject, " speed ttft tpot itl latency ")
+		return isOfSpeed && slices.ContainsFunc(strings.Fields(c.phrase), lexicon.IsForecast)
 	}) != nil
 	for _, c := range s.columns {
 		switch {
@@ -82,31 +32,6 @@ func (s *sheet) dropOtherEndings() {
 	}
 }
 
-func (c *column) becomeOutcome(kind, reason string) {
-	c.become(reading.Target{Kind: reading.ToOutcome, Name: kind}, reason)
-}
-
-func (c *column) holds(is func(string) bool) bool {
-	for text := range c.distinct {
-		if is(text) {
-			return true
-		}
-	}
-	return false
-}
-
-// isGrade knows the words beside which "failed" is said of an answer.
-func isGrade(text string) bool {
-	return lexicon.IsOneOf(strings.ToLower(text), " pass passed correct ")
-}
-
-// holdsHTTPCodes allows for the 0 or -1 that clients write where no reply came.
-func (c *column) holdsHTTPCodes() bool {
-	const least, greatest = 200, 599
-	return syntax.ContainsAny(c.phrase, "status", "code") && c.isCount() && c.largest >= least && c.largest <= greatest &&
-		!slices.ContainsFunc(c.values(), func(code float64) bool { return code > 0 && code < least })
-}
-
 // addUpFailures leaves one count, or share, where failures are also given by kind.
 func (s *sheet) addUpFailures() {
 	for _, name := range []string{reading.Failed, schema.ErrorRate} {
@@ -115,7 +40,8 @@ func (s *sheet) addUpFailures() {
 			if len(c.outer) > 0 && c.outer[0] == "timeouts" && !c.isNamed("count", "n") {
 				c.leaveOut("it is a time limit")
 			}
-			if len(c.outer) > 0 && lexicon.Parse(c.outer[0]).OnServer && c.isKindOfFailure() && len(all) > 1 {
+			hasWhole := slices.ContainsFunc(all, func(other *column) bool { return !other.isKindOfFailure() })
+			if len(c.outer) > 0 && lexicon.Parse(c.outer[0]).OnServer && c.isKindOfFailure() && hasWhole {
 				c.leaveOut("it is the server's count, and the client has its own")
 			}
 		}
@@ -232,7 +158,10 @@ func countOf(failures *syntax.Node) *syntax.Node {
 func timesOf(failure *syntax.Node) float64 {
 	times := cmp.Or(failure.Get("count"), failure.Get("occurrences"))
 	if pair := failure.Members; failure.Kind == syntax.List && len(pair) == 2 && pair[0].Kind == syntax.Text {
-		times = &pair[1]
+		// An id has digits, and stands before a code. A fraction is a time.
+		if !strings.ContainsAny(pair[0].Text, "0123456789") && syntax.IsPlain(pair[1].Text) && !strings.Contains(pair[1].Text, ".") {
+			return max(pair[1].Number(), 1)
+		}
 	}
 	if times == nil || times.Kind != syntax.Number {
 		return 1

@@ -94,7 +94,13 @@ func (e Ending) Count() string {
 	return reading.Failed
 }
 
-// HasOwnEndings knows the keys, such as "slo" and "warmup", of what succeeds or fails apart from the requests measured.
-func HasOwnEndings(key string) bool {
-	return AnyIsOneOf(syntax.WordsOf(key), " slo slos sla threshold thresholds goodput accuracy quality warmup retry retries speculative spec draft ")
+// HasOwnEndings reports whether a field under a key such as "warmup" or "slo" is of something that succeeds or fails apart from the requests measured.
+func HasOwnEndings(key, phrase string) bool {
+	words := syntax.WordsOf(key)
+	if HoldsSettings(key) || AnyIsOneOf(words, " threshold thresholds warmup speculative spec draft ") {
+		return true
+	}
+	// The requests' own counts and rates may be filed under these too.
+	isOfRequests := syntax.ContainsAny(phrase, "req", "error rate", "failure rate", "success rate") || AnyIsOneOf(words, " errors failures ")
+	return !isOfRequests && AnyIsOneOf(words, " slo slos sla goodput accuracy quality retry retries ")
 }

@@ -35,8 +35,13 @@ func (d *Draft) PutOutcome(kind, text string) {
 
 // answerIn takes off what is written around an answer: a remark, and the type of a constant such as Status.OK.
 func answerIn(text string) string {
-	answer, _, _ := strings.Cut(strings.ToLower(text), " (")
-	if kind, constant, isTyped := strings.Cut(answer, "."); isTyped && constant != "" && !strings.ContainsAny(kind, " :0123456789") {
+	text = strings.ToLower(text)
+	answer, remark, _ := strings.Cut(text, " (")
+	if syntax.ContainsAny(remark, "err", "fail", "timeout", "timed out") && !strings.HasPrefix(remark, "0 ") && !strings.HasPrefix(remark, "no ") {
+		return text // "completed (with errors)"
+	}
+	if kind, constant, isTyped := strings.Cut(answer, "."); isTyped && constant != "" && !strings.Contains(kind, " ") &&
+		syntax.ContainsAny(kind, "stat", "result", "outcome", "reason", "type") {
 		return constant
 	}
 	return answer
@@ -79,7 +84,8 @@ func IsFailure(text string) bool {
 	if text == "" || syntax.IsDigit(text[0]) {
 		return false
 	}
-	switch answerIn(strings.TrimLeft(text, "❌✗⚠️ ")) {
+	word, _, _ := strings.Cut(strings.TrimLeft(text, "❌✗⚠️ "), " (")
+	switch answerIn(word) {
 	case "oom", "cuda oom", "out of memory", "fail", "failed", "failure", "err", "error", "crash", "crashed", "killed", "abort", "aborted", "timeout", "timed out", "timed_out", "rate_limited", "dnf", "skipped":
 		return true
 	}
