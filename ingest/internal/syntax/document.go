@@ -142,8 +142,10 @@ func cleanLines(text string) ([]string, error) {
 
 func withoutTimestamp(line string) string {
 	head := line[:min(len(line), 200)]
-	if colon := strings.IndexByte(head, ':'); colon < 2 || !IsDigit(head[colon-1]) ||
-		(!IsDigit(head[0]) && head[0] != '[' && !strings.Contains(head, "\t") && colon != len("Mon Jan 02 15")) {
+	colon := strings.IndexByte(head, ':')
+	// "INFO 03-01 09:00" has its colon in the same place, and fills whole logs.
+	mayBeWeekday := colon == len("Mon Jan 02 15") && head[len("Mon")] == ' '
+	if colon < 2 || !IsDigit(head[colon-1]) || !IsDigit(head[0]) && head[0] != '[' && !strings.Contains(head, "\t") && !mayBeWeekday {
 		return line
 	}
 	rest := line[len(timestampPattern().FindString(head)):]
