@@ -1,7 +1,6 @@
 package homemade
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +12,9 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
+// outcomeFigures each say how many requests failed.
+var outcomeFigures = []string{reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate}
+
 // dropOtherEndings leaves out the failures and successes of something else, and the error of a forecast.
 func (s *sheet) dropOtherEndings() {
 	hasForecast := s.of(reading.Requests, reading.Succeeded, reading.Failed) == nil && s.find(func(c *column) bool {
@@ -21,7 +23,7 @@ func (s *sheet) dropOtherEndings() {
 	}) != nil
 	for _, c := range s.columns {
 		switch {
-		case c.mapped || !slices.Contains([]string{reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate}, c.target.Name):
+		case c.mapped || !slices.Contains(outcomeFigures, c.target.Name):
 		case c.isOfOtherMatter():
 			c.meaning.Derived = true
 			c.leaveOut(fmt.Sprintf("it is of %q, and not of the requests", c.outer[0]))
@@ -36,11 +38,11 @@ func (s *sheet) dropOtherEndings() {
 func (s *sheet) addUpFailures() {
 	for _, name := range []string{reading.Failed, schema.ErrorRate} {
 		all := lists.Where(s.byName(), func(c *column) bool { return c.target.Name == name && c.figures > 0 && !c.mapped })
+		hasWhole := slices.ContainsFunc(all, func(c *column) bool { return !c.isKindOfFailure() })
 		for _, c := range all {
 			if len(c.outer) > 0 && c.outer[0] == "timeouts" && !c.isNamed("count", "n") {
 				c.leaveOut("it is a time limit")
 			}
-			hasWhole := slices.ContainsFunc(all, func(other *column) bool { return !other.isKindOfFailure() })
 			if len(c.outer) > 0 && lexicon.Parse(c.outer[0]).OnServer && c.isKindOfFailure() && hasWhole {
 				c.leaveOut("it is the server's count, and the client has its own")
 			}
@@ -106,65 +108,4 @@ func (c *column) mayCountFailures() bool {
 func (s *sheet) namesRequest(row syntax.Row) bool {
 	id := s.find((*column).identifiesRequests)
 	return id != nil && id.cell(row) != "" && (s.table != nil || s.find(func(c *column) bool { return c.measures() && c.cell(row) != "" }) != nil)
-}
-
-// onlyListOfFailures finds a list or tally of errors where it is all that says how many of an object's requests failed.
-// Beside a count, it may be only a sample.
-func (f *file) onlyListOfFailures(object *syntax.Node) (list *syntax.Node) {
-	for i := range object.Members {
-		value := &object.Members[i]
-		if value.Kind != syntax.List && value.Kind != syntax.Object || f.meaningOf(value.Key).Exact != reading.Failed {
-			continue
-		}
-		if !lexicon.EndingOf(syntax.WordsOf(value.Key)).IsKind && (value.Kind == syntax.List || !slices.ContainsFunc(value.Members, f.isNoCount)) {
-			list = value
-		}
-	}
-	states := func(names ...string) bool {
-		return slices.ContainsFunc(object.Members, func(field syntax.Node) bool {
-			return field.Kind == syntax.Number && slices.Contains(names, f.meaningOf(field.Key).Target().Name)
-		})
-	}
-	if list == nil || !states(reading.Requests) || states(reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate) {
-		return nil
-	}
-	return list
-}
-
-func (f *file) isNoCount(field syntax.Node) bool {
-	words := syntax.WordsOf(field.Key)
-	last := words[max(len(words)-1, 0):] // "rate_limited" is no rate
-	return !syntax.IsShortNumber(field.Text) || f.meaningOf(field.Key).Statistic != "" || lexicon.EndingOf(last).IsShare
-}
-
-// countOf gives the failures in a list or tally as one number. A list may hold a blank for each request that went well.
-func countOf(failures *syntax.Node) *syntax.Node {
-	count := 0.0
-	for _, failure := range failures.Members {
-		switch {
-		case failures.Kind == syntax.Object:
-			count += failure.Number()
-		case len(failure.Members) > 0 || failure.Kind == syntax.Text && !syntax.IsMissing(failure.Text) || failure.IsTrue():
-			count += timesOf(&failure)
-		}
-	}
-	if total := cmp.Or(failures.Get("total"), failures.Get("count")); total != nil {
-		count = total.Number()
-	}
-	return &syntax.Node{Key: failures.Key, Text: syntax.FormatNumber(count), Kind: syntax.Number, Line: failures.Line}
-}
-
-// timesOf reads how often a listed failure came, where like ones are grouped as {"type": "reset", "count": 4} or ["reset", 4].
-func timesOf(failure *syntax.Node) float64 {
-	times := cmp.Or(failure.Get("count"), failure.Get("occurrences"))
-	if pair := failure.Members; failure.Kind == syntax.List && len(pair) == 2 && pair[0].Kind == syntax.Text {
-		// An id has digits, and stands before a code. A fraction is a time.
-		if !strings.ContainsAny(pair[0].Text, "0123456789") && syntax.IsPlain(pair[1].Text) && !strings.Contains(pair[1].Text, ".") {
-			return max(pair[1].Number(), 1)
-		}
-	}
-	if times == nil || times.Kind != syntax.Number {
-		return 1
-	}
-	return times.Number()
 }

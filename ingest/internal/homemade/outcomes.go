@@ -22,7 +22,7 @@ func (s *sheet) outcome(c *column) string {
 	isBit := c.isCount() && c.largest <= 1 && (e.IsFlag || s.areRequests && (!e.IsKind || c.isNamed("timed out", "oom", "aborted", "timeout")))
 	saysYesOrNo := isBit || c.isFlag()
 	// Beside counts, a message or a code is only an example, and "has_errors" says no more than they do.
-	areCounted := !s.areRequests && s.of(reading.Failed, reading.Succeeded, schema.ErrorRate, reading.SuccessRate) != nil
+	areCounted := !s.areRequests && s.of(outcomeFigures...) != nil
 	switch {
 	case (e.IsFlag && e.Side == lexicon.Failure && !e.IsKind || c.holdsHTTPCodes()) && areCounted && s.find((*column).countsSomeFailures) != nil:
 		return ""

@@ -245,7 +245,6 @@ func NamesSwitch(name string) bool {
 func IsUnmeasured(name string) bool {
 	words := slices.DeleteFunc(syntax.WordsOf(InEnglish(name)), func(word string) bool { return IsOneOf(word, neutralWords+"ms s % ") })
 	marks := lists.Where(words, func(word string) bool { return IsOneOf(word, UnmeasuredWords) })
-	// Set-ups have names such as "estimated-scheduling".
 	// "Target throughput" is a wish, whatever else it says.
 	if len(words) > 1 && IsOneOf(words[0], " target goal ") {
 		if m := Parse(name); m.Dimension() != "" || m.Subject != "" {
@@ -255,6 +254,7 @@ func IsUnmeasured(name string) bool {
 	if slices.Contains(words, "gap") && len(Parse(name).Rest) < 2 {
 		return true
 	}
+	// Set-ups have names such as "estimated-scheduling".
 	isHyphenated := strings.Contains(name, "-") && !strings.Contains(name, " ")
 	mayBeSetting := !AnyIsOneOf(words, " vs over from minus ") && (isHyphenated || AnyIsOneOf(marks, " target ratio change gain delta diff slo sla threshold "))
 	return len(marks) > 0 && (len(marks) == len(words) || !mayBeSetting && !IsSentence(name))

@@ -25,7 +25,7 @@ func (d *Draft) PutOutcome(kind, text string) {
 	switch {
 	case status >= 300:
 		d.Fault = "http-" + strconv.Itoa(status)
-	case status > 0, syntax.IsMissing(text), IsSuccess(text) && (kind != "error" || answer != "length"):
+	case status > 0, syntax.IsMissing(text), saysSuccess(answer) && (kind != "error" || answer != "length"):
 	case kind == "error" && saysNo(answer):
 	case kind == "success" && (saysYes(answer) || syntax.FormatTime(text) != ""):
 	default:
@@ -74,9 +74,11 @@ func saysNo(answer string) bool {
 }
 
 // IsSuccess reports whether a cell says that its request or run ended well.
-func IsSuccess(text string) bool {
+func IsSuccess(text string) bool { return saysSuccess(answerIn(text)) }
+
+func saysSuccess(answer string) bool {
 	return slices.Contains([]string{"ok", "success", "succeeded", "successful", "completed", "complete", "done", "finished", "stop", "length", "eos", "tool_calls"},
-		strings.TrimLeft(answerIn(text), "✅✓ "))
+		strings.TrimLeft(answer, "✅✓ "))
 }
 
 // IsFailure reports whether a cell says that its run failed.
