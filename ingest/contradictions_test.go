@@ -96,7 +96,7 @@ func TestFurtherNamesOfLengthsAndTimes(t *testing.T) {
 		{"a size in tokens", "| Prompt size (tokens) | TTFT |\n|-|-|\n| 41 | 159 ms |\n| 5 016 | 4160 ms |\n", "input_tokens=5016", metrics{"ttft_ms.mean": 4160}},
 		{"a latency for each prompt", "| model | Latency / prompt (ms) |\n|-|-|\n| a | 656.5 |\n", "model=a", metrics{"e2e_ms.mean": 656.5}},
 		{"a limit after max", `{"speed_tok_s": {"max_128": 120.5, "max_512": 110.5}}`, "column=max_128", metrics{"output_tps": 120.5}},
-		{"a time per token with the wait in it", "max_new_tokens,ttft_s,tpot_s,latency_s,tok/s\n32,1,0.1,3.2,10\n", "output_tokens=32", metrics{"decode_tps.mean": absent}},
+		{"a time per token with the wait in it", "max_new_tokens,ttft_s,tpot_s,latency_s,tok/s\n32,1,0.1,3.2,10\n", "output_tokens=≤32", metrics{"decode_tps.mean": absent}},
 	})
 }
 

@@ -43,7 +43,7 @@ func TestFiguresThatOverruleANameOrCompleteIt(t *testing.T) {
 		{"tokens of all requests", "Requests: 400\nConcurrency: 50\nWall time: 200 s\nGenerated Tokens: 80000\nGeneration tok/s: 400\nTotal tok/s: 420\n",
 			"concurrency=50", metrics{"output_tps": 400, "total_tps": 420, "decode_tps.mean": absent}},
 		{"one request's total time", `[{"model": "a", "totalMs": 2000, "tokensGenerated": 100, "tokensPerSec": 50, "max_tokens": 65536}]`,
-			"model=a, output_tokens=65536", metrics{"e2e_ms.mean": 2000}},
+			"model=a, output_tokens=≤65536", metrics{"e2e_ms.mean": 2000}},
 		{"both phases together", "model,output_tps,pp+tg_throughput_tps\na,40.5,56.5\n", "model=a", metrics{"output_tps": 40.5, "total_tps": 56.5}},
 		{"a lone token", "Prefill: 150.5 tok/s\nDecode: 1000000.00 tok/s\n", "", metrics{"prefill_tps.mean": 150.5, "decode_tps.mean": absent}},
 	})
@@ -78,7 +78,7 @@ func TestWordsAroundAFigure(t *testing.T) {
 		{"a clock for the first token", `{"first_token_time": 1700000000.25, "latency_ms": 4000}`, "", metrics{"e2e_ms.mean": 4000, "ttft_ms.mean": absent}},
 		{"a sentence for each phase", "Prefill 40 tokens in 0.1 seconds, speed: 400.0 t/s\ndecoded 200 tokens in 5.0 seconds, speed: 40.0 t/s\n", "",
 			metrics{"prefill_tps.mean": 400, "decode_tps.mean": 40}},
-		{"the nearest name", "slot: id 3 | prompt eval time = 200.00 ms / 20 tokens (10.00 ms per token, 100.00 tokens per second)\n", "",
+		{"the nearest name", "slot: id 3 | prompt eval time = 200.00 ms / 20 tokens (10.00 ms per token, 100.00 tokens per second)\n", "input_tokens=~20",
 			metrics{"prefill_tps.mean": 100, "tpot_ms.mean": absent}},
 	})
 }

@@ -63,9 +63,7 @@ var shapeCases = []shapeCase{
 }
 
 func TestShapes(t *testing.T) {
-	for _, c := range shapeCases {
-		t.Run(c.name, func(t *testing.T) { checkPoint(t, mustRead(t, []byte(c.text), ingest.Options{}), c.labels, c.want) })
-	}
+	checkShapes(t, shapeCases)
 }
 
 func TestWhatOnlyMentionsFiguresIsNoResult(t *testing.T) {

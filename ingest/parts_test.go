@@ -65,7 +65,7 @@ func TestSetUpsThatAreStatedAtADistance(t *testing.T) {
 			[]string{"entry=large.code", "entry=large.math", "entry=small.code", "entry=small.math"}, ""},
 		{"a key that one of them lacks", `{"small": ` + task("50.5") + `, "large": {"math": {"tps": 20.5}, "warmup_1": {"tps": 2.5}}}`,
 			[]string{"entry=large.math", "entry=small.code", "entry=small.math"}, ""},
-		{"a cap beside the average", "max_new_tokens,avg_new_tokens,tok/s\n128,120.5,50.5\n1024,700.5,90.5\n", []string{"output_tokens=1024", "output_tokens=128"}, ""},
+		{"a cap beside the average", "max_new_tokens,avg_new_tokens,tok/s\n128,120.5,50.5\n1024,700.5,90.5\n", []string{"output_tokens=≤1024", "output_tokens=≤128"}, ""},
 		{"a blank that means none", "| Model | Draft | tok/s |\n|-|-|-|\n| big | tiny | 80.5 |\n| | | 40.5 |\n", []string{"model=big", "model=big, draft=tiny"}, ""},
 		{"a count around a list", "[" + strings.Join([]string{step("3", "50.5"), step("3", "51.5"), step("7", "60.5"), step("7", "61.5")}, ",") + "]", []string{"setup=steps=3", "setup=steps=7"}, ""},
 		{"blank cells that mean the same", "| Host | Precision | Batch size | tok/s |\n|-|-|-|-|\n| a | FP16 | 1 | 8.5 |\n| | | 2 | 15.5 |\n",
@@ -89,7 +89,7 @@ func TestWhatOnlyLooksLikeAnotherFigure(t *testing.T) {
 	})
 	checkAllPoints(t, []pointsCase{
 		{"tokens under the prefill", `{"prefill": [{"tokens": 64, "tok_per_sec": 90.5}, {"tokens": 256, "tok_per_sec": 80.5}]}`, []string{"input_tokens=~256", "input_tokens=~64"}, ""},
-		{"a prompt's cap", `{"prompt": {"max_tokens": 120}, "chip": "M5", "target_model": "a", "rows": [{"tps": 150.5}]}`, []string{"model=a, hardware=M5, output_tokens=120"}, ""},
+		{"a prompt's cap", `{"prompt": {"max_tokens": 120}, "chip": "M5", "target_model": "a", "rows": [{"tps": 150.5}]}`, []string{"model=a, hardware=M5, output_tokens=≤120"}, ""},
 		{"a sampler's temperature", "| Temp | tok/s |\n|-|-|\n| 0.0 | 30.5 |\n| 0.7 | 22.5 |\n", []string{"temp=0.0", "temp=0.7"}, ""},
 		{"a share of prefills", `{"tps": 11.5, "scheduler": {"preempted_prefill_rate": 0.0, "lora_prefill_rate": 0.5}}`, []string{""}, ""},
 		{"one set-up's settings", "## Settings\n### Tuned\n\n| Name | Value |\n|-|-|\n| Quantization | FP8 |\n\n## Results\n\n| Config | tok/s |\n|-|-|\n| Plain | 100.5 |\n| Tuned | 200.5 |\n",

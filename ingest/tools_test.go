@@ -62,7 +62,7 @@ func TestToolQuirks(t *testing.T) {
 		{"vllm bench latency without its list", `{"avg_latency": 1.5, "latencies": [], "percentiles": {"10": 1.1, "50": 1.5, "99": 1.9}}`,
 			"", metrics{"e2e_ms.mean": 1500}, ""},
 		{"a llama-bench row with no test", "| test | t/s |\n|-|-|\n| tg8 | 9.5 |\n| | 8.5 |\n",
-			"engine=llama.cpp, output_tokens=8, depth=0", metrics{"decode_tps.mean": 9.5}, `the test "" is not like`},
+			"output_tokens=8, depth=0", metrics{"decode_tps.mean": 9.5}, `the test "" is not like`},
 		{"llama-benchy's CSV", "model,test_name,t_s_mean,t_s_req_mean,e2e_ttft_mean\nm,pp64 @ d128,900.5,900.5,80.5\nm,tg8 @ d128,30.5,30.5,\n",
 			"model=m, input_tokens=64, output_tokens=8, depth=128, concurrency=1", metrics{"decode_tps.mean": 30.5, "ttft_ms.mean": 80.5}, ""},
 		{"llama-benchy for one user", "| test | t/s | ttfr (ms) |\n|-|-|-|\n| pp64 | 900.5 | 70.5 |\n| tg8 | 30.5 | |\n",

@@ -55,7 +55,7 @@ func TestWhatWasNotMeasuredMakesNoPoint(t *testing.T) {
 		{"a set-up that only sounds like one", table + "| target only | 4.5 | 92.5 |\n", []string{"model=a", "model=target only"}, ""},
 		{"a set-up with a hyphen", table + "| estimated-cost | 4.5 | 92.5 |\n", []string{"model=a", "model=estimated-cost"}, ""},
 		{"each case's own settings", `{"config": {"short": {"max_tokens": 128}, "long": {"max_tokens": 512}}, "cases": {"short": {"ttft_ms": 80.5}, "long": {"ttft_ms": 90.5}}}`,
-			[]string{"entry=long, output_tokens=512", "entry=short, output_tokens=128"}, ""},
+			[]string{"entry=long, output_tokens=≤512", "entry=short, output_tokens=≤128"}, ""},
 		{"a forecast", "| Metric | Old | New | Next (projected) |\n|---|---|---|---|\n| TTFT (ms) | 90 | 80 | 10 |\n", []string{"column=New", "column=Old"}, ""},
 		{"a quotient", "## Decode (tok/s)\n\n| model | ours | theirs | theirs/ours |\n|---|---|---|---|\n| a | 50.5 | 40.4 | 0.8 |\n", []string{"model=a, column=ours", "model=a, column=theirs"}, ""},
 		{"the parts of a reply", table + "\n| Component | Avg Time |\n|---|---|\n| network | 0.5s |\n| tokenizer | 0.1s |\n", []string{"model=a"}, "offers a mapping"},

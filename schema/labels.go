@@ -39,6 +39,9 @@ const Unlimited = "unlimited"
 // MeasuredMark begins a length that was measured, not stated.
 const MeasuredMark = "~"
 
+// CapMark begins a length that was only the most that a reply could have.
+const CapMark = "≤"
+
 var subjectLabels = []string{Model, Engine, Hardware, GPUs, Slots}
 
 // IsLoad reports whether a label is a built-in one that describes the load. Catalogue.IsLoad knows declared ones too.
@@ -155,7 +158,7 @@ func Fold(value string) string {
 
 // ParseNumber reads a label's value as a finite number, if it is one.
 func ParseNumber(value string) (float64, bool) {
-	value = strings.TrimPrefix(strings.TrimSpace(value), MeasuredMark)
+	value = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(value), MeasuredMark), CapMark)
 	if value == "" || strings.ContainsFunc(value, func(r rune) bool { return (r < '0' || r > '9') && r != '.' && r != '+' && r != '-' }) {
 		return 0, false
 	}
@@ -246,3 +249,6 @@ func LabelOrder(names []string) func(a, b Labels) int {
 
 // IsMeasured reports whether a label's value is a length that was measured, not stated.
 func IsMeasured(value string) bool { return strings.HasPrefix(value, MeasuredMark) }
+
+// IsCap reports whether a label's value is a length that replies may have stayed below.
+func IsCap(value string) bool { return strings.HasPrefix(value, CapMark) }

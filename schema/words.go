@@ -98,6 +98,8 @@ func describeAmount(value string) string {
 		return wording.Number(number) + " to " + wording.Number(end)
 	case IsMeasured(value):
 		return "about " + wording.Number(number)
+	case IsCap(value):
+		return "at most " + wording.Number(number)
 	}
 	return wording.Number(number)
 }

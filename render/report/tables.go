@@ -169,7 +169,7 @@ func (v *setView) measurements() []doc.Block {
 
 // unstatedLength is a point's mean output length, or nil if that is not known or a label gives it.
 func unstatedLength(point *stats.Summary) *float64 {
-	if point.Labels[schema.OutputTokens] != "" {
+	if stated := point.Labels[schema.OutputTokens]; stated != "" && !schema.IsCap(stated) {
 		return nil
 	}
 	return ifKnown(point.OutputLength())

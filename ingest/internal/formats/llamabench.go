@@ -159,7 +159,10 @@ func labelLlamaBuild(r *reading.Reader, base *reading.Draft, g *syntax.Group) {
 
 // labelSettings makes a label of every field that the format does not know, since each version adds settings.
 func labelSettings(r *reading.Reader, d *reading.Draft, record *syntax.Node) {
-	d.SetLabel(schema.Engine, llamaCpp)
+	// Other engines' results are often retyped in its layout, without its own columns.
+	if record.HasAny("avg_ts", "size", "params", "backend", "ngl", "threads") {
+		d.SetLabel(schema.Engine, llamaCpp)
+	}
 	for i := range record.Members {
 		field := &record.Members[i]
 		if field.IsScalar() && r.Routes[field.Key].Kind == reading.ToNothing && !r.Format.Knows(field.Key) && isSetting(field.Key, syntax.PlainNumber(field.Text, r.Mark)) {

@@ -117,6 +117,7 @@ func (c *column) isTarget() bool {
 // mayNameRows takes more for a setting than looksChosen does, since a report that shows repeats numbers them.
 func (c *column) mayNameRows() bool {
 	isKnob := c.isTarget() || lexicon.AnyIsOneOf(strings.Fields(c.phrase), " threshold ratio share fraction ") && c.largest <= 1
+	isKnob = isKnob || c.isNamed("power") && c.withUnit > 0 && !c.fractional && c.isSwept()
 	return len(c.distinct) > 1 && !c.hasFineValues() && !c.isCountedInRun() && (isKnob || !lexicon.NamesOutcome(c.own) && !c.meaning.Derived)
 }
 

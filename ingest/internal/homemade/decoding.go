@@ -25,7 +25,7 @@ func (s *sheet) isOverDecodeTime(c *column) bool {
 	if c.meaning.Scope == "all" || s.beside(c).of(schema.DecodeTPS) != nil || slices.ContainsFunc(evidence, facts.hasSeveralUsers) {
 		return false
 	}
-	whole := s.misfit(c, evidence, func(f facts) float64 { return over(f.length(), f.latency) })
+	whole := s.misfit(c, evidence, func(f facts) float64 { return cmp.Or(over(f.length(), f.wholeReply()), over(f.allOutput, f.wall)) })
 	for way := range (facts{}).decodeRates() {
 		misfit := s.misfit(c, evidence, func(f facts) float64 { return f.decodeRates()[way] })
 		if fits(misfit, exact) && (whole == 0 || misfit-1 < (whole-1)/2) {

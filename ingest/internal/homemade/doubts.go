@@ -64,6 +64,9 @@ func (s *sheet) doubtUnits() {
 			c.leaveOut("it is always 0")
 		case !isMain && c.target.Name != schema.ErrorRate && (c.target.Name != reading.DecodeTime || !s.areRequests):
 			c.leaveOut(lacksUnit)
+		case c.target.Name == schema.OutputTPS && c.meaning.Statistic != "":
+			s.doubts = append(s.doubts, doubt{c, fmt.Sprintf("%q states no unit", c.name),
+				metricPlaceholder + " " + unitPlaceholder + "  # output_tps tok/s for all requests together; request_tps." + c.meaning.Statistic + " tok/s for one; or request_rps req/s"})
 		case c.target.Name == schema.OutputTPS:
 			s.doubts = append(s.doubts, doubt{c, fmt.Sprintf("%q states no unit", c.name), c.target.Name + " " + unitPlaceholder + "  # tok/s; or request_rps req/s"})
 		default:

@@ -99,12 +99,20 @@ func (f facts) replyTimeAfterWait() float64 {
 	return f.replyTime()
 }
 
+// wholeReply is the latency, or else a duration in which nothing counts several requests.
+func (f facts) wholeReply() float64 {
+	if f.latency > 0 || max(f.count, f.users) > 1 {
+		return f.latency
+	}
+	return f.wall
+}
+
 // decodeRates are the ways that a row offers to one reply's speed after its first token.
 func (f facts) decodeRates() []float64 {
 	rates := []float64{over(1, f.tpot)}
 	afterWait := 0.0
 	if f.ttft > 0 {
-		afterWait = f.latency - f.ttft
+		afterWait = f.wholeReply() - f.ttft
 	}
 	for _, seconds := range []float64{f.decoding, afterWait} {
 		rates = append(rates, over(f.output, seconds), over(max(f.output-1, 0), seconds))
@@ -151,7 +159,7 @@ func (s *sheet) evidence(about *column) []facts {
 		}
 		f.rps = cmp.Or(value(rps), over(f.count, f.wall))
 		f.input, f.output = cmp.Or(over(value(allInput), f.count), f.input), cmp.Or(over(f.allOutput, f.count), value(output))
-		if s.areRequests {
+		if s.areRequests || f.count == 1 && f.users == 0 {
 			f.users = 1
 		}
 		f.leastOutput = f.output / max(f.count, f.users, 1)
@@ -168,7 +176,8 @@ func (s *sheet) evidence(about *column) []facts {
 // statedAround returns a load that the text above a sheet, or a record around one of its rows, states; or 0.
 func (s *sheet) statedAround(row int, label string) float64 {
 	if s.origins == nil {
-		return syntax.Finite(s.stated[label])
+		number, _ := s.stated.Number(label)
+		return number
 	}
 	return s.origins[row].load(label)
 }

@@ -29,7 +29,7 @@ func (f *file) fieldsOf(line syntax.PairLine) []pairField {
 	// In "vLLM: 17 s, 60 tok/s", the first name is that of the whole line.
 	first := line.Pairs[0]
 	_, unit := syntax.CutNumber(first.Value)
-	isFollowed := len(line.Pairs) > 1 && (line.Pairs[1].Key == "" || syntax.NamesMetric(unit) && line.Lead == "" && !strings.Contains(first.Key, "_"))
+	isFollowed := len(line.Pairs) > 1 && (line.Pairs[1].Key == "" || f.meaningOf(unit).Dimension() == syntax.PerSecond && line.Lead == "" && !strings.Contains(first.Key, "_"))
 	if (isFollowed && f.isOnlyName(first.Key) && !filename.IsNumber(first.Value)) || isNumbered(first.Key, first.Value) {
 		line.Lead, line.Pairs[0].Key = strings.TrimSpace(line.Lead+"  "+first.Key), ""
 	}
@@ -50,6 +50,9 @@ func (f *file) fieldsOf(line syntax.PairLine) []pairField {
 	for i, pair := range line.Pairs {
 		if len(line.Pairs) > 1 && strings.EqualFold(pair.Key, "c") && syntax.IsShortNumber(pair.Value) && (pair.Key == "c" || syntax.NamesMetric(f.Doc.Lines[line.Line-1])) {
 			pair.Key = schema.Concurrency
+		}
+		if lexicon.IsOneOf(strings.ToLower(pair.Key), " qps rps ") && f.Doc.IsHeading(line.Line) {
+			pair.Key = "request rate" // what heads some figures was asked for
 		}
 		f.noteStatement(line.Line, pair.Key, pair.Value)
 		p := pairField{own: pair.Key, value: pair.Value, outer: outer}

@@ -47,12 +47,23 @@ func (s *sheet) hasOnlyBounds() bool {
 // isBreakdown reports whether the rows or the fields are the parts of some work, with nothing but the time of each.
 func (s *sheet) isBreakdown() bool {
 	namesParts := func(c *column) bool {
-		return c.figures == 0 && len(c.distinct) > 1 && c.isNamed("component", "stage", "step", "operation", "op", "layer", "function", "span", "module", "kernel")
+		return c.figures == 0 && len(c.distinct) > 1 && c.isNamed("component", "stage", "step", "operation", "op", "layer", "function", "span", "module", "kernel", "factor") ||
+			s.isReport() && c.index == 0 && s.endsInSum()
 	}
 	const fewestParts = 4
 	timed := lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.Subject == "time" })
 	hasParts := s.find(namesParts) != nil || s.table == nil && len(lists.Distinct(lists.Map(timed, (*column).qualifier))) >= fewestParts
 	return hasParts && s.measures() && s.find(func(c *column) bool { return c.measures() && (c.mapped || !c.isPartOfTime()) }) == nil
+}
+
+// endsInSum reports whether a table's last row is named as a total, and is that of the times above it.
+func (s *sheet) endsInSum() bool {
+	time := s.find((*column).measures)
+	if time == nil || len(s.rows) < 3 || !strings.EqualFold(s.columns[0].cell(s.rows[len(s.rows)-1]), "total") {
+		return false
+	}
+	parts, total := s.rows[:len(s.rows)-1], s.number(s.rows[len(s.rows)-1], time)
+	return isNear(lists.Sum(parts, func(row syntax.Row) float64 { return s.number(row, time) }), total, total/20)
 }
 
 // isPartOfTime reports whether a column's name leaves it open that its time is only a part of a reply's, or of a token's.

@@ -130,6 +130,9 @@ func (f *file) flatten(s *shape, at *field, object *syntax.Node, row int) {
 	for i := range object.Members {
 		value := &object.Members[i]
 		member := at.member(i, value.Key)
+		if c := member.column; c != nil && c.unit != "" && unit != "" && unit != c.unit && value.Kind != syntax.Text {
+			member = at.member(len(at.members), value.Key+" ("+unit+")") // records may each state another unit
+		}
 		if value == failures && !f.mapsInside(member.path) {
 			value = countOf(failures)
 		}

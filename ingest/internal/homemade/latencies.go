@@ -15,7 +15,18 @@ import (
 // findWallTime tells a "total latency" that is the whole run's.
 func (s *sheet) findWallTime() {
 	for _, c := range s.columns {
-		if c.mapped || c.target.Name != schema.E2E || c.lacksUnit() || s.of(reading.Duration) != nil {
+		if c.mapped || c.family() != schema.E2E || !c.meaning.IsTypical() || c.lacksUnit() {
+			continue
+		}
+		if wall := s.of(reading.Duration); wall != nil {
+			s.checkShareOfWall(c, wall)
+			continue
+		}
+		if c.meaning.Subject == "time" && s.outlastsAnyReply(c) {
+			c.becomeFigure(reading.Duration, "at the rate beside it, it is too long for one reply")
+			continue
+		}
+		if c.target.Name != schema.E2E {
 			continue
 		}
 		if s.isTimeOfAllTokens(c) {
@@ -37,6 +48,27 @@ func (s *sheet) findWallTime() {
 			c.leaveOut(unplaced + ": it may be the sum over the requests")
 		}
 	}
+}
+
+const endTogether = "it is the time of one batch, whose requests end together"
+
+// checkShareOfWall leaves out a "time per prompt" that is a batch's time shared out among requests which each took all of it.
+func (s *sheet) checkShareOfWall(c, wall *column) {
+	share := func(f facts) float64 { return 1000 * over(f.wall, max(f.count, f.users)) }
+	if fits(s.misfit(c, lists.Where(s.evidence(c), facts.hasSeveralUsers), share), 1.005) {
+		c.leaveOut(fmt.Sprintf("it repeats %q, shared out among requests that ran together", wall.name))
+		if s.of(reading.Requests, reading.Succeeded) == nil && !wall.mapped {
+			wall.becomeFigure(schema.E2E, endTogether)
+		}
+	}
+}
+
+// outlastsAnyReply is for rows that count no users.
+func (s *sheet) outlastsAnyReply(c *column) bool {
+	rate := s.beside(c).of(schema.OutputTPS)
+	return rate != nil && mostly(s.evidence(c), func(f facts) bool {
+		return f.users == 0 && f.ttft == 0 && s.value(f.row, c)/1000*s.number(f.row, rate) > longestReply
+	})
 }
 
 // isTimeOfAllTokens reports whether a latency is exactly the time that more requests took than can have run together.
@@ -106,6 +138,8 @@ func (s *sheet) rereadLatency(typical *column, isPerToken, isInSeconds bool) {
 			c.becomeFigure(strings.Replace(c.target.Name, schema.E2E, perToken, 1), "it is the time of one token, and too short for a reply")
 		case isInSeconds && c.withUnit == 0:
 			c.target.Unit, c.reason = "s", "whatever its name says, only in seconds is it the time of the reply's tokens"
+		case len(c.ownMeaning.Rest) > 0 && s.hasSpeed() && s.of(schema.TTFT) != nil:
+			c.leaveOut(unplaced + ": it is too short for a reply, and so the time of some part")
 		default:
 			s.doubts = append(s.doubts, doubt{c, fmt.Sprintf("%q is too short for a reply's tokens", c.name),
 				fmt.Sprintf("%s %s  # %s if it is a whole reply's; %s for one token; or ignore", metricPlaceholder, cmp.Or(c.target.Unit, c.unit),
@@ -120,7 +154,10 @@ func (s *sheet) findLatency(c *column) {
 		return
 	}
 	others := s.beside(c)
-	if others.of(schema.E2E, reading.Succeeded, reading.Requests, schema.RequestRPS) != nil {
+	isWhole := func(other *column) bool {
+		return other.family() == schema.E2E && other.filled > 0 && len(other.ownMeaning.Rest) == 0
+	}
+	if others.find(isWhole) != nil || others.of(reading.Succeeded, reading.Requests, schema.RequestRPS) != nil {
 		return
 	}
 	evidence, rate := s.evidence(c), others.of(schema.RequestTPS, schema.DecodeTPS, schema.OutputTPS)
@@ -132,7 +169,9 @@ func (s *sheet) findLatency(c *column) {
 		return
 	}
 	wait, tokens := others.of(schema.TTFT), others.of(reading.OutputLength)
-	isOfOneReply := wait != nil && wait.meaning.Statistic == "" && tokens != nil && tokens.meaning.Statistic == "" && others.of(reading.Executions) == nil
+	const mostWaits = 20
+	followsWait := mostly(evidence, func(f facts) bool { return s.value(f.row, c) < 1000*mostWaits*f.ttft })
+	isOfOneReply := wait != nil && wait.meaning.Statistic == "" && (tokens == nil && followsWait || tokens != nil && tokens.meaning.Statistic == "") && others.of(reading.Executions) == nil
 	isOfOneReply = isOfOneReply || wait != nil && s.isReport() && strings.Contains(c.phrase, "wall") && others.of(reading.Executions, reading.TotalOutput, schema.Concurrency) == nil
 	if (rate == nil || rate.family() != schema.OutputTPS) && isOfOneReply && !slices.ContainsFunc(evidence, facts.hasSeveralUsers) {
 		c.becomeFigure(schema.E2E, "it stands beside one reply's wait and tokens")
@@ -150,7 +189,7 @@ func (s *sheet) findLatency(c *column) {
 			return 0
 		}
 		if s.of(schema.Concurrency) == nil && s.batch() != nil && rate.target.Name == schema.OutputTPS && fits(s.misfit(c, evidence, ofBatch), 1.03) {
-			c.becomeFigure(schema.E2E, "it is the time of one batch, whose requests end together")
+			c.becomeFigure(schema.E2E, endTogether)
 			return
 		}
 		ofAsked := func(f facts) float64 { return 1000 * over(f.askedOutput, s.number(f.row, rate)) }
@@ -174,7 +213,7 @@ func (s *sheet) findLatency(c *column) {
 		}
 		seconds := over(f.length(), s.number(f.row, rate))
 		if rate.family() == schema.DecodeTPS {
-			seconds += f.ttft
+			seconds += cmp.Or(f.ttft, over(f.input, f.prefill))
 		}
 		return 1000 * seconds
 	}

@@ -91,7 +91,7 @@ func (s *sheet) risesAlong(count *column) bool {
 		return false
 	}
 	curves := s.curves(count, rate)
-	return 2*lists.Count(curves, func(curve []syntax.Row) bool { return s.rises(curve, rate) }) > len(curves)
+	return 2*lists.Count(curves, func(curve []syntax.Row) bool { return s.rises(curve, count, rate) }) > len(curves)
 }
 
 func (s *sheet) isOffered(c *column) bool {

@@ -100,7 +100,12 @@ func (c *column) nameByItself() {
 		c.target = reading.Target{}
 		return
 	}
-	isFigure = isFigure || c.target.Name == schema.Model && strings.HasPrefix(c.sample, "[")  // nor does a list name a model
+	isFigure = isFigure || c.target.Name == schema.Model && strings.HasPrefix(c.sample, "[") // nor does a list name a model
+	if c.target.Kind == reading.ToLabel && len(c.outer) > 0 && lexicon.IsOneOf(strings.ToLower(c.outer[0]), lexicon.OtherFigureWords) {
+		c.target = reading.Target{}
+		c.filled = 0 // it is of another test, such as the one for perplexity
+		return
+	}
 	isFigure = isFigure || c.target.Kind == reading.ToLabel && c.isFlag() && len(c.outer) > 0 // nor a "true" an engine
 	if c.target.Name == schema.InputTokens && c.filled > 0 && !strings.ContainsAny(c.sample, "0123456789") {
 		c.becomeOwnLabel("it holds words, and no lengths")
@@ -184,20 +189,20 @@ func (s *sheet) nameBySurroundings() {
 	}
 	for i, text := range around {
 		// A long remark in brackets tells the conditions, and not what the figures are.
-		if head, _, found := strings.Cut(withoutNumbering(text), " ("); found && lexicon.NamesSeveral(text) {
+		if head, _, found := strings.Cut(withoutNumbering(text), " ("); found && (lexicon.NamesSeveral(text) || tellsOnlyConditions(text) && lexicon.Parse(head).Phase == "decode") {
 			text = head
 		}
 		outer := headingMeaning(text)
 		isUnderPrefill := i == 0 && outer.Phase == "prefill"
-		if isMatrix && !s.measures() && outer.Target().Name == "" && namesOtherFigures(text) {
+		if isMatrix && !s.measures() && outer.Target().Name == "" && (namesOtherFigures(text) || outer.Unit == syntax.PerSecond) {
 			return // the headings further up are of other figures
 		}
-		if len(outer.Rest) > mostWords || lexicon.NamesSeveral(text) || (!isMatrix && i > 1) {
+		if len(outer.Rest) > mostWords || lexicon.NamesSeveral(text) || (!isMatrix && i > 1) || lexicon.LabelOf(text).Kind == reading.ToLabel {
 			continue
 		}
 		// Under a load, or amid many other words, "Decode" describes the workload, and does not say whose rate this is.
 		completesLatency := isBare && lexicon.IsOneOf(outer.Subject, " ttft tpot itl ")
-		isWordy := len(outer.Rest) > mostWords/3 && outer.Unit == ""
+		isWordy := (len(outer.Rest) > mostWords/3 || len(outer.Rest) > 0 && i > 0 && i == len(s.around)-1 && outer.Subject == "") && outer.Unit == ""
 		isVague := !lexicon.IsOneOf(outer.Phase, " prefill prompt decode generation ") && !outer.IsPlain()
 		if !isMatrix && !completesLatency && (s.of(schema.Concurrency) != nil || isWordy || isVague) {
 			outer = lexicon.Meaning{Unit: outer.Unit, OfTokens: outer.OfTokens}
@@ -226,6 +231,11 @@ func (s *sheet) nameBySurroundings() {
 	}
 }
 
+func tellsOnlyConditions(heading string) bool {
+	m := lexicon.Parse(heading)
+	return m.Unit == "" && m.Test == ""
+}
+
 // headingMeaning trusts few words of a heading that is prose: "Ryzen AI Max" names no statistic, nor "50 requests each" a scope.
 func headingMeaning(heading string) lexicon.Meaning {
 	m := lexicon.Parse(withoutConditions(withoutNumbering(heading)))
@@ -240,13 +250,17 @@ func headingMeaning(heading string) lexicon.Meaning {
 	}
 	if len(m.Rest) > 0 {
 		m.OfRequests, m.OfTokens, m.Exact = false, m.OfTokens && m.Subject != "latency", ""
+		if m.Unit == "" && m.Phase == "decode" && syntax.ContainsFold(heading, "eval") && !syntax.ContainsFold(heading, "decod") {
+			m.Phase = "" // an "evaluation" is any test
+		}
 		if m.Unit == "us" && strings.Contains(heading, "US") {
 			m.Unit = ""
 		}
 		if !strings.HasPrefix(m.Statistic, "p") || m.Dimension() == "" || m.Derived || strings.Contains(heading, "%") {
 			m.Statistic = ""
 		}
-		if !syntax.ContainsAny(syntax.PhraseOf(heading), "per user", "per request", "per stream", "single stream", "aggregate") {
+		phrase := syntax.PhraseOf(heading)
+		if syntax.ContainsAny(phrase, "per user", "per request", "per stream", "single stream") == strings.Contains(phrase, "aggregate") {
 			m.Scope = ""
 		}
 	}

@@ -202,6 +202,9 @@ func (f *file) handDown(base *reading.Draft, c *column, text string, line int32)
 		to = reading.Target{Kind: reading.ToLabel, Name: schema.OutputTokens}
 	case c.name == "name" && c.figures == 0:
 		to = reading.Target{Kind: reading.ToLabel, Name: c.name}
+	case to.Name == reading.Requests && len(c.distinct) > 1:
+		base.NoteSetting(c.name, text)
+		return
 	case to.Kind != reading.ToNothing || c.mapped || c.isVerdict():
 		return
 	case c.figures == 0 && (c.couldBeLabel() || c.isNamed("id") && len(c.distinct) > 1):
@@ -216,5 +219,5 @@ func (f *file) handDown(base *reading.Draft, c *column, text string, line int32)
 		return
 	}
 	f.explain(c.name, to, byName)
-	f.Put(base, to, &syntax.Node{Key: c.name, Text: text, Kind: syntax.Text, Line: line}, "")
+	f.putCell(base, to, &syntax.Node{Key: c.name, Text: text, Kind: syntax.Text, Line: line}, "")
 }

@@ -148,6 +148,12 @@ func (s *sheet) checkBySiblings(c *column) {
 	sibling := func(is func(*column) bool) *column {
 		return lists.Find(siblings, is)
 	}
+	decoding := sibling(func(other *column) bool {
+		return other.family() == schema.DecodeTPS && slices.Equal(other.outer, c.outer)
+	})
+	if c.family() == schema.InputTPS && c.ownMeaning.Scope == "" && c.ownMeaning.Phase != "input" && decoding != nil {
+		c.becomeRate(schema.PrefillTPS, fmt.Sprintf("it is the phase before %q", decoding.name))
+	}
 	if c.family() == schema.TotalTPS && strings.Contains(c.phrase, "combined") && s.of(schema.RequestTPS) != nil && s.of(schema.OutputTPS, schema.PrefillTPS) == nil {
 		c.becomeRate(schema.OutputTPS, "beside each user's rate, it is theirs together")
 	}

@@ -30,8 +30,8 @@ type part struct {
 	isOfEngines bool
 	// isCode is set for a name such as "C11" beside others such as "B0", which then counts no users.
 	isCode bool
-	// phases is a column that says of each row whether its bare rate is the prefill's or the decoding's, or nil.
-	phases *column
+	// phases is a column that says of some rows whether their one rate is the prefill's or the decoding's, or nil.
+	phases, rate *column
 	// wait and whole are its most typical TTFT and latency, or nil.
 	wait, whole *column
 	// typical has the most typical column of each figure that a request has of its own.
@@ -61,9 +61,7 @@ func (s *sheet) parts() []*part {
 			}
 		}
 		own := &sheet{columns: p.measures}
-		if rate := own.of(schema.OutputTPS); rate != nil && !rate.mapped && rate.isVague() && rate.meaning.Scope == "" && s.of(schema.Concurrency) == nil {
-			p.phases = s.find((*column).namesPhases)
-		}
+		p.findPhases(s)
 		p.wait, p.whole = own.of(schema.TTFT), own.of(schema.E2E)
 		p.typical = []*column{p.wait, p.whole, own.of(schema.TPOT), own.of(schema.PrefillTPS), own.of(schema.DecodeTPS), own.of(schema.RequestTPS)}
 		p.typical = slices.DeleteFunc(p.typical, func(c *column) bool { return c == nil })
@@ -73,17 +71,6 @@ func (s *sheet) parts() []*part {
 
 func isCode(name string) bool {
 	return len(name) > 1 && name[0] >= 'A' && name[0] <= 'Z' && syntax.IsDigit(name[1])
-}
-
-func (c *column) namesPhases() bool {
-	return c.distinct["prefill"] > 0 && c.distinct["prefill"]+c.distinct["decode"] == c.filled
-}
-
-// nameByRow lets a row's own word name its rate.
-func (p *part) nameByRow(d *reading.Draft, row syntax.Row) {
-	if rate := d.Find(schema.OutputTPS); p.phases != nil && rate != nil && p.phases.cell(row) != "" {
-		rate.Name = p.phases.cell(row) + "_tps"
-	}
 }
 
 func (f *file) explain(name string, to reading.Target, reason string) {
@@ -179,7 +166,7 @@ func (f *file) begin(s *sheet) *reading.Draft {
 	for name, stated := range f.statedAt(s.line) {
 		isSum := name == schema.InputTokens && s.of(reading.TotalInput) != nil
 		if base.Labels[name] == "" && s.of(name) == nil && !isSum && (name != schema.Concurrency || s.of(schema.Rate) == nil && s.batch() == nil) {
-			f.Put(base, stated.target, &syntax.Node{Key: name, Text: stated.value, Kind: syntax.Text, Line: stated.line}, "")
+			f.putCell(base, stated.target, &syntax.Node{Key: stated.key, Text: stated.value, Kind: syntax.Text, Line: stated.line}, "")
 		}
 	}
 	return base
@@ -225,7 +212,7 @@ func (f *file) fill(d *reading.Draft, s *sheet, p *part, place int) *reading.Dra
 		case c.target.Name == "status" && strings.EqualFold(text, "false"):
 			d.Fault = "it did not succeed"
 		default:
-			f.Put(d, c.target, &syntax.Node{Key: c.name, Text: text, Kind: syntax.Text, Line: row.Line}, c.unitBeside())
+			f.putCell(d, c.target, &syntax.Node{Key: c.name, Text: text, Kind: syntax.Text, Line: row.Line}, c.unitBeside())
 		}
 		if c.measured && c.target.Name == schema.InputTokens {
 			markMeasured(d)
@@ -235,6 +222,17 @@ func (f *file) fill(d *reading.Draft, s *sheet, p *part, place int) *reading.Dra
 		d.SetLabel(schema.Concurrency, loadIn(p.variant))
 	}
 	return d
+}
+
+// putCell marks a length such as "max_tokens" as the cap that it is. It still pairs with the plain length.
+func (f *file) putCell(d *reading.Draft, to reading.Target, cell *syntax.Node, unit string) {
+	f.Put(d, to, cell, unit)
+	if to.Kind != reading.ToLabel || to.Name != schema.OutputTokens || !syntax.ContainsFold(cell.Key, "max") {
+		return
+	}
+	if length := d.Labels[to.Name]; syntax.IsShortNumber(length) {
+		d.Labels[to.Name] = schema.CapMark + length
+	}
 }
 
 func markMeasured(d *reading.Draft) {

@@ -7,6 +7,7 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/filename"
 	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -37,6 +38,9 @@ func (s *sheet) labelRowNames() {
 			c.becomeLabel(schema.OutputTokens, "it names the rows")
 			known = append(known, c)
 		}
+		if c.target.Name == reading.Executions && c.index == 0 && len(c.distinct) == len(s.rows) && c.isSwept() && !c.mapped {
+			c.leaveOut("") // it is what the table varies
+		}
 		if c.target.Kind != reading.ToNothing || c.mapped || slices.Contains(known, c) || !c.mayNameRow() || !s.variesWithin(c, known) {
 			continue
 		}
@@ -52,12 +56,22 @@ func (s *sheet) labelRowNames() {
 // mayNameRow is false of what was measured or answered, and of what differs between repeats or must not be kept.
 func (c *column) mayNameRow() bool {
 	if c.figures == 0 && (!c.hasNumbers() || reading.IsIncidental(c.name)) {
-		return !reading.IsIncidental(c.name) || c.holdsPrompts() || c.isNamed("command", "cmd", "content")
+		return !reading.IsIncidental(c.name) || c.index == 0 && c.namesAlike() || c.holdsPrompts() || c.isNamed("command", "cmd", "content")
 	}
 	if lexicon.NamesOtherQuantity(c.own) && c.index > 0 && c.figures == c.filled || c.meaning.Dimension() == schema.UnitMilliseconds || lexicon.AnyIsOneOf(strings.Fields(c.phrase), " seed id pid port job time date ") {
 		return false
 	}
 	return c.goesUpInSteps() || c.countsRows() || !lexicon.NamesOutcome(c.own)
+}
+
+// namesAlike reports whether another run would write a column's text alike: it has words, and no path, clock or id.
+func (c *column) namesAlike() bool {
+	for text := range c.distinct {
+		if filename.WithoutCounters(text) != text && !strings.Contains(text, " ") || strings.Count(text, "/") > 1 || syntax.FormatTime(text) != "" || isCounter(text) {
+			return false
+		}
+	}
+	return !lexicon.AnyIsOneOf(strings.Fields(c.phrase), " host hostname url endpoint address ip key token user email ")
 }
 
 // goesUpInSteps reports whether most of a column's values lie far from the next.
@@ -80,7 +94,17 @@ func (c *column) holdsOnlyFlags() bool {
 
 // mayBePrivate reports whether only a digest of a column's text may be kept.
 func (c *column) mayBePrivate() bool {
-	return c.holdsPrompts() || c.isNamed("content") && c.holdsSentences() || c.isNamed("command", "cmd") && !c.holdsOnlyFlags()
+	return c.holdsPrompts() && (c.holdsSentences() || !c.hasDigitsThroughout()) || c.isNamed("content") && c.holdsSentences() || c.isNamed("command", "cmd") && !c.holdsOnlyFlags()
+}
+
+// hasDigitsThroughout tells the names of prompts, such as "1.3K prompt", from their text.
+func (c *column) hasDigitsThroughout() bool {
+	for text := range c.distinct {
+		if !strings.ContainsAny(text, filename.Digits) || strings.Contains(text, "?") {
+			return false
+		}
+	}
+	return true
 }
 
 // noteUnlikeRows tells of a report's rows that nothing names, and that differ as few repeats do. Parting them would make labels depend on figures.

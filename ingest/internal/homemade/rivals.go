@@ -106,6 +106,8 @@ func (c *column) qualifier() string {
 		return c.outer[named]
 	case len(own.Rest) == 0:
 		return ""
+	case loadIn(strings.Join(own.Rest, " ")) != "":
+		return strings.Join(own.Rest, " ")
 	case own.Dimension() == "" && own.Statistic == "" && own.Test == "", len(c.meaning.Rest) == 1 && c.meaning.Rest[0] == c.own:
 		return c.own
 	}
@@ -174,7 +176,7 @@ func (f *file) dropPrefillTimes(s *sheet) {
 		isGiven := s.beside(c).find(func(other *column) bool { return other.namesFirstToken() && !s.neverTogether(c, other) }) != nil
 		users, requests := s.of(schema.Concurrency), s.of(reading.Requests, reading.Succeeded)
 		switch {
-		case c.meaning.OnServer || isGiven || s.amidProse && f.proseHasFirstToken:
+		case c.meaning.OnServer || isGiven || s.find((*column).isLoadTime) != nil || s.amidProse && f.proseHasFirstToken:
 			c.leaveOut("it is only a part of the first token's wait")
 			c.meaning.Derived = true
 		case len(c.ownMeaning.Rest) > 1 || len(c.meaning.Rest) > 0 && len(c.outer) > 0:
@@ -190,6 +192,11 @@ func (f *file) dropPrefillTimes(s *sheet) {
 // isPrefillTime reports whether a column stands in for the TTFT, for want of a better.
 func (c *column) isPrefillTime() bool {
 	return c.family() == schema.TTFT && !c.mapped && c.meaning.Subject != "ttft" && c.meaning.Exact == ""
+}
+
+// isLoadTime knows the time in which a server loads the model for a request, as Ollama reports it.
+func (c *column) isLoadTime() bool {
+	return c.ownMeaning.Dimension() == schema.UnitMilliseconds && len(c.ownMeaning.Rest) == 1 && strings.EqualFold(c.ownMeaning.Rest[0], "load") && c.figures > 1 && len(c.distinct) > 1
 }
 
 func (c *column) namesFirstToken() bool {

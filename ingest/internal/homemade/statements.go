@@ -16,10 +16,10 @@ import (
 
 // A statement is a setting that the text gives outside any record of figures.
 type statement struct {
-	line     int32
-	headings []string
-	target   reading.Target
-	value    string
+	line       int32
+	headings   []string
+	target     reading.Target
+	key, value string
 	// isInCode marks an argument in a program, which is an example more often than a record of the run.
 	isInCode bool
 }
@@ -38,7 +38,7 @@ func (f *file) noteStatement(line int32, key, value string) {
 	if strings.HasPrefix(strings.TrimSpace(f.Doc.Lines[line-1]), `"`) || key == "CTX" {
 		return // a line of some request's body, in an example; or a variable that sets the server's window
 	}
-	if f.isOneOfSeveral(line, key, value) {
+	if f.isOneOfSeveral(line, key, value) || syntax.ContainsAny(f.Doc.Lines[line-1], value+" char", value+" bytes", value+" words") {
 		return
 	}
 	if name, remark, _ := strings.Cut(value, " ("); isLoad || !strings.Contains(remark, ")") {
@@ -46,7 +46,7 @@ func (f *file) noteStatement(line int32, key, value string) {
 	}
 	isName := len(value) <= reading.LongestLabel && strings.Count(value, " ") < 4 && strings.Count(value, "(") == strings.Count(value, ")") && strings.IndexAny(value, "$[") != 0
 	if (isLoad && syntax.IsFigure(value)) || (isSubject && isName && !syntax.IsFigure(value) && !syntax.IsMissing(value)) {
-		f.statements = append(f.statements, statement{line, f.Doc.HeadingsAt(line), to, value, f.Doc.IsInProgram(line)})
+		f.statements = append(f.statements, statement{line, f.Doc.HeadingsAt(line), to, key, value, f.Doc.IsInProgram(line)})
 	}
 }
 

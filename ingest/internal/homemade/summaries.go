@@ -28,6 +28,10 @@ func (f *file) chooseShapes() []*sheet {
 				s.borrowUnits(other.sheet)
 				s.borrowRates(other.sheet)
 				isCovered, canComplete := s.covers(other.sheet), other.parent == s && !other.holdsSetUps()
+				if other.parent == s.parent && other.addsTo(s.sheet) && s.onlyAverages(other.sheet) {
+					dropped[s] = true
+					continue
+				}
 				dropped[other] = dropped[other] || isCovered && (!canComplete || !other.addsTo(s.sheet))
 				dropped[s] = dropped[s] || !isCovered && !dropped[other] && other.parent == s && s.sumsUp(other.sheet) && s.of(schema.OutputTPS, schema.RequestRPS) == nil
 				other.completesOuter = !dropped[other] && !dropped[s] && canComplete
@@ -156,6 +160,14 @@ func (s *sheet) covers(requests *sheet) bool {
 func (s *sheet) addsTo(summary *sheet) bool {
 	isMapped := s.find(func(c *column) bool { return c.mapped && c.measures() && summary.of(c.family()) == nil }) != nil
 	return isMapped || s.of(schema.E2E, reading.Duration) != nil && summary.of(schema.E2E) == nil
+}
+
+// onlyAverages reports whether a summary has nothing but statistics of some requests' figures, and no label or count that they lack.
+func (s *sheet) onlyAverages(requests *sheet) bool {
+	return s.sumsUp(requests) && s.find(func(c *column) bool {
+		isOwn := c.target.Kind == reading.ToLabel || c.target.Name == reading.Failed || c.target.Name == schema.ErrorRate
+		return isOwn && requests.of(c.target.Name) == nil || c.measures() && (c.meaning.Statistic == "" || c.mapped)
+	}) == nil
 }
 
 // sumsUp reports whether all of a record's own figures are statistics of those inside it.

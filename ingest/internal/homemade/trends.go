@@ -24,7 +24,7 @@ func (s *sheet) checkTrend(c *column) {
 	for _, curve := range curves {
 		first, last := s.number(curve[0], c), s.number(curve[len(curve)-1], c)
 		peak := lists.Max(curve, func(row syntax.Row) float64 { return s.number(row, c) })
-		if s.rises(curve, c) {
+		if s.rises(curve, users, c) {
 			rising++
 		} else if s.figure(curve[0], users).Value <= 2 && peak <= 1.1*first && last < 0.9*first {
 			falling++
@@ -59,10 +59,12 @@ func (s *sheet) keepsLengthAlong(curve []syntax.Row, users, rate *column) bool {
 	return slices.Min(lengths) > 0 && slices.Max(lengths) <= level*slices.Min(lengths)
 }
 
-func (s *sheet) rises(curve []syntax.Row, rate *column) bool {
+func (s *sheet) rises(curve []syntax.Row, users, rate *column) bool {
 	const collapse = 4
 	first, last := s.number(curve[0], rate), s.number(curve[len(curve)-1], rate)
-	return collapse*last > first && slices.ContainsFunc(curve, func(row syntax.Row) bool { return s.number(row, rate) > gainUnderLoad*first })
+	return collapse*last > first && slices.ContainsFunc(curve, func(row syntax.Row) bool {
+		return s.value(row, users) > s.value(curve[0], users) && s.number(row, rate) > gainUnderLoad*first
+	})
 }
 
 // checkTrendAcross is checkTrend for a table that has a column for each number of users.

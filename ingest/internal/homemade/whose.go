@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
+	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -172,12 +173,25 @@ func (k *rateCheck) settleOutput() bool {
 		k.doubtRate(c, "is far from the requests a second times their tokens")
 	case c.meaning.Scope == "" && k.isTooSlowForAll(c, k.telling):
 		k.doubtRate(c, "is too low for so many users together, so it may be each request's own rate")
+	case k.mayBePrefill(c):
+		k.doubts = append(k.doubts, doubt{c, fmt.Sprintf("%q is too fast for one reply, and stands beside prompts, so it may be the prefill's rate", c.name),
+			metricPlaceholder + " tok/s  # prefill_tps for reading a prompt; output_tps for the replies of all requests"})
 	case isAverage && c.meaning.Subject != "throughput" && k.of(schema.RequestTPS, schema.DecodeTPS) == nil && users != nil && k.isLoaded && len(k.curves(users, c)) == 0:
 		k.doubtRate(c, "is an average under load, so it may be each request's own rate and not their sum")
 	default:
 		return false
 	}
 	return true
+}
+
+// mayBePrefill reports whether a bare rate is beyond any one reply's, in a report's table that speaks of prompts and of no load or reply.
+func (s *sheet) mayBePrefill(c *column) bool {
+	const fastestReply = 1500
+	speaksOfPrompts := s.find(func(other *column) bool {
+		return other.isCount() && syntax.ContainsAny(other.phrase, "prompt", "input")
+	}) != nil
+	return s.isReport() && c.isVague() && c.meaning.Scope == "" && speaksOfPrompts && s.batch() == nil && s.median(c, s.number) > fastestReply &&
+		s.of(schema.Concurrency, schema.Rate, schema.RequestRPS, reading.Requests, reading.Succeeded, schema.OutputTokens, reading.OutputLength, schema.PrefillTPS) == nil
 }
 
 // mayBe keeps a name's own word: only an input counts as prefill, and only what lacks a unit may count requests.

@@ -30,7 +30,7 @@ type Ending struct {
 // Words that stand around the one that names an ending.
 const (
 	requestWords = " requests request reqs req samples prompts jobs tasks queries total "
-	replyWords   = " results calls responses completions generations inferences "
+	replyWords   = " results rows calls responses completions generations inferences "
 	countWords   = " num number n of count cnt actual measured "
 	shareWords   = " rate ratio fraction frac share pct percent percentage % "
 	flagWords    = " is was has had flag "

@@ -40,7 +40,7 @@ const (
 	AdviceWords = " recommendation recommendations conclusion conclusions takeaway takeaways insights observations "
 	// otherWorkWords name a time or a rate that is not the model's.
 	otherWorkWords = otherTokenWords + "lag load loading queue queueing queued wait network startup init compile unaccounted " +
-		"simulation injected memory mem disk bandwidth connect connection download setup sleep pause cache transfer hit frame clock flops tflops "
+		"simulation injected memory mem disk bandwidth connect connection download setup sleep pause cache transfer hit frame clock flops gflops tflops tops rejected "
 	// otherTokenWords are those whose work is counted in tokens too.
 	otherTokenWords = " tokenize tokenizer tokenization detokenize sampling sample sampler samplers embedding accept accepted acceptance drafted rerank train training load compress compression recompute "
 	inputWords      = " input prompt in prefill "
@@ -270,7 +270,7 @@ func NamesForecast(heading string) bool {
 
 // IsForecast knows the single words that say of figures that they were worked out.
 func IsForecast(word string) bool {
-	return IsOneOf(strings.ToLower(word), " expected projected estimated est est. predicted theoretical interpolated extrapolated ")
+	return IsOneOf(strings.ToLower(word), " expected projected estimated est est. predicted theoretical interpolated extrapolated simulated assumed planned hypothetical ")
 }
 
 // IsSentence tells prose from a name, whose words have digits, capitals and hyphens.

@@ -62,6 +62,9 @@ func CutTest(name string) (rest, test string) {
 			// Thousands after "tg" are more often the context than the reply.
 			isContext := strings.HasPrefix(strings.ToLower(test), "tg") && strings.HasSuffix(strings.ToLower(test), "k") && !strings.Contains(test, "@")
 			if d := new(reading.Draft); formats.LabelLlamaTest(d, test) && len(d.Labels[schema.InputTokens]) != 1 && !isContext {
+				if to+1 < len(words) && words[to] == "/" && formats.LabelLlamaTest(d, words[to+1]) {
+					return name, "" // "pp2048 / tg128" is a workload, and does not say which phase was timed
+				}
 				return strings.Join(slices.Delete(words, from, to), " "), test
 			}
 		}

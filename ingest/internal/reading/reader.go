@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/filename"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -238,6 +239,7 @@ func (r *Reader) readGroup(f *Format, g *syntax.Group, around wrapping) {
 }
 
 // labelByWrapper takes the plainly named labels of an object around a record. The record's own replace them.
+// Its other words and flags only keep apart the records that differ in them.
 func (r *Reader) labelByWrapper(d *Draft, wrapper *syntax.Node) {
 	for i := 0; wrapper.Kind == syntax.Object && i < min(len(wrapper.Members), maxLabels); i++ {
 		field := &wrapper.Members[i]
@@ -245,8 +247,15 @@ func (r *Reader) labelByWrapper(d *Draft, wrapper *syntax.Node) {
 		isVague := slices.Contains([]string{"version", "system", "runtime", "ctx", "rate"}, strings.ToLower(field.Key))
 		if to.Kind == ToLabel && !isVague && field.IsScalar() && !syntax.IsMissing(field.Text) {
 			r.Put(d, to, field, "")
+		} else if to.Kind == ToNothing && field.IsScalar() && field.Kind != syntax.Number && !IsIncidental(field.Key) && !syntax.LooksMeasured(field.Key) && !isMeasurement(field.Text) {
+			d.NoteName(field.Key, field.Text)
 		}
 	}
+}
+
+// isMeasurement knows the texts that a script may write anew for each run: a fraction, an amount or a time.
+func isMeasurement(text string) bool {
+	return syntax.IsFigure(text) && !filename.IsNumber(text) || syntax.FormatTime(text) != ""
 }
 
 func (r *Reader) skipsTotal(g *syntax.Group, record *syntax.Node) bool {

@@ -24,11 +24,14 @@ func (f *tableFinder) headerAt(i int) *Table {
 		if separator == aligned && f.lacksCorner(i, header) {
 			header = slices.Insert(header, 0, "")
 		}
+		if separator == aligned && f.namesEachByOneWord(i, header) {
+			header = strings.Fields(line)
+		}
 		if len(header) < 2 || (best != nil && (best.Separator == pipes || separator == aligned || len(header) <= len(best.Header))) {
 			continue
 		}
 		ruled := f.ruledBelow(i) && (separator == pipes || separator == aligned)
-		if separator == pipes && !ruled && HasSpeed(line) {
+		if (separator == pipes && !ruled || separator == ',' && strings.Contains(line, ", ")) && HasSpeed(line) {
 			continue
 		}
 		if (!ruled || separator != pipes) && !f.standsAboveFigures(i, header, separator, ruled) {
@@ -77,6 +80,16 @@ func (f *tableFinder) lacksCorner(i int, header []string) bool {
 	}
 	cells := f.Split(f.lines[next], aligned)
 	return len(cells) == len(header)+1 && strings.Index(f.lines[next], cells[0])+len(cells[0]) < strings.Index(f.lines[i], header[0])
+}
+
+// namesEachByOneWord reports whether an aligned header has too few wide gaps, and just a word for each cell below it.
+func (f *tableFinder) namesEachByOneWord(i int, header []string) bool {
+	next := f.below(i)
+	if next == len(f.lines) || len(header) < 3 {
+		return false
+	}
+	cells := f.Split(f.lines[next], aligned)
+	return len(cells) > len(header) && len(cells) == len(strings.Fields(f.lines[i])) && !slices.ContainsFunc(strings.Fields(f.lines[i]), func(word string) bool { return word[0] == '(' })
 }
 
 // findLoneColumn returns the table of a file that is a metric's name and a figure on each line below it, or nil.

@@ -27,6 +27,9 @@ func (d *Document) SectionAt(line int32) []string {
 	return s.headings[s.banners:]
 }
 
+// IsHeading reports whether a line opens a section.
+func (d *Document) IsHeading(line int32) bool { return d.sectionAt(line).line == line }
+
 // HasSections reports whether there is more than one heading of Markdown's.
 func (d *Document) HasSections() bool {
 	return lists.Count(d.Lines, func(line string) bool { return strings.HasPrefix(line, "## ") || strings.HasPrefix(line, "### ") }) > 1

@@ -201,6 +201,7 @@ func cutPairs(line string) (lead string, pairs []Pair) {
 		switch {
 		case value != "" && value != "{" && (key != "" || (len(pairs) > 0 && IsFigure(value))):
 			pairs = append(pairs, Pair{Key: key, Value: strings.TrimRight(value, "."), Remark: remarkAt(rest)})
+			pairs = append(pairs, countAfter(key, rest)...)
 		case len(pairs) == 0 && lead == "":
 			lead = key
 		}
@@ -226,6 +227,20 @@ var (
 	sharePattern     = lazyPattern(`^([1-9]\d(?:\.\d+)?)% +(?:in +)?([\d.]+ ?[a-zµ]+)$`)
 	sentencePattern  = lazyPattern(`^([A-Za-z ]+?):? +(\d+ tokens) in +(\d)`)
 )
+
+var countPattern = lazyPattern(`^ */ +(\d+) (?:tokens|runs)`)
+
+// countAfter names the tokens that llama.cpp prints after a phase's time.
+func countAfter(key, rest string) []Pair {
+	if !strings.HasSuffix(key, "eval time") || !countPattern().MatchString(rest) {
+		return nil
+	}
+	count := Pair{Key: "eval count", Value: countPattern().FindStringSubmatch(rest)[1]}
+	if strings.HasSuffix(key, "prompt eval time") {
+		count.Key = "prompt eval count"
+	}
+	return []Pair{count}
+}
 
 // workingPattern matches the sum or product from which a line works out its figure.
 var workingPattern = lazyPattern(`([:=]) *\(?[\d.]+ *[*/×+] [\d.*/×+() -]+= *`)

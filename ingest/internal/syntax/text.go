@@ -53,6 +53,7 @@ var timeLayouts = [...][2]string{
 	{time.DateOnly, time.DateOnly},
 	{"2006/01/02", time.DateOnly},
 	{"2006-01-02T15:04:05Z0700", time.RFC3339},
+	{"20060102T150405Z", time.RFC3339},
 	{"2.1.2006", time.DateOnly},
 	{"2 Jan 2006", time.DateOnly},
 	{"2-Jan-2006", time.DateOnly},

@@ -1,0 +1,90 @@
+package ingest_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tokgate/tokgate/ingest"
+)
+
+// The figures in this file are invented.
+
+func TestARateIsNamedByItsFormula(t *testing.T) {
+	checkShapes(t, []shapeCase{
+		{"over the time after the first token", `{"ttftMs": 2000, "totalMs": 2500, "outputTokens": 20, "tps": 40}`, "", metrics{"decode_tps.mean": 40, "e2e_ms.mean": 2500, "output_tps": absent}},
+		{"over the whole run", `{"num_prompts": 60, "total_elapsed_sec": 300, "total_output_tokens": 30000, "time_per_output_token": 0.01, "tokens_per_second": 100}`,
+			"requests=60", metrics{"output_tps": 100, "decode_tps.mean": absent}},
+		{"of a lone request", "requests,aggregate_tps,mean_request_tps,mean_ttft_s\n1,58.5,62.5,0.12\n", "requests=1", metrics{"decode_tps.mean": 62.5}},
+		{"higher at the same load", "users,prefill tok/s\n1,500.5\n1,900.5\n8,400.5\n", "concurrency=8", metrics{"prefill_tps.mean": 400.5}},
+		{"under a summary's key", `{"aggregate": {"prompt_tps": 270.5, "decode_tps": 19.5}}`, "", metrics{"prefill_tps.mean": 270.5}},
+		{"under a title", "# Decode tuning\n## Before\n| Model | tok/s |\n|-|-|\n| a | 150.5 |\n", "model=a", metrics{"output_tps": 150.5}},
+		{"under an evaluation", "## Quality Evaluation\n| Model | tok/s |\n|-|-|\n| a | 150.5 |\n", "model=a", metrics{"output_tps": 150.5}},
+		{"under a heading with a remark", "## Long decode (exactly 4,096 total tokens)\n| Model | tok/s |\n|-|-|\n| a | 50.5 |\n", "model=a", metrics{"decode_tps.mean": 50.5}},
+		{"by its row", "| How | tok/s |\n|-|-|\n| with the wait | 20.5 |\n| pure decode | 21.5 |\n", "how=pure decode", metrics{"decode_tps.mean": 21.5}},
+		{"by its row's test", "| Context | pp t/s |\n|-|-|\n| 512 | 720.5 |\n| 1024 | 710.5 |\n| tg128 | 19.5 |\n", "context=tg128", metrics{"decode_tps.mean": 19.5}},
+		{"with its load", "Per-stream decode tok/s and aggregate tok/s:\n\n| Model | C1 decode | C1 agg | C6 decode | C6 agg |\n|-|-|-|-|-|\n| a | 75.5 | 69.5 | 36.5 | 190.5 |\n",
+			"model=a, concurrency=6", metrics{"decode_tps.mean": 36.5, "output_tps": 190.5}},
+		{"in each record's own unit", `[{"model": "a", "ttft": {"mean": 80, "unit": "ms"}}, {"model": "b", "ttft": {"mean": 0.09, "unit": "s"}}]`, "model=a", metrics{"ttft_ms.mean": 80}},
+	})
+}
+
+func TestATimeIsOneReplysOrTheRuns(t *testing.T) {
+	checkShapes(t, []shapeCase{
+		{"soon after the first token", `{"ttft_s": 2.5, "wall_s": 4.25}`, "", metrics{"e2e_ms.mean": 4250}},
+		{"long after it", `{"ttft_s": 0.08, "wall_s": 61.5}`, "", metrics{"e2e_ms.mean": absent}},
+		{"shared out", "batch_size,tok/s,per_prompt_ms,wall_time_ms\n1,100.5,1000,1000\n8,750.5,150,1200\n", "batch_size=8", metrics{"e2e_ms.mean": 1200}},
+		{"too long for a reply", "| Model | tok/s | median time (s) |\n|-|-|-|\n| a | 250.5 | 540.5 |\n", "model=a", metrics{"e2e_ms.p50": absent, "output_tps": 250.5}},
+		{"of a part", "users,tok/s,avg_output_tokens,ttft_ms,avg_e2e_ms,avg_scheduler_latency_ms\n1,50,100,30,2000,0.03\n", "concurrency=1", metrics{"e2e_ms.mean": 2000}},
+		{"after loading the model", "model,load_s,prompt_eval_s,decode_tps\na,5.1,0.2,68.5\nb,0.6,0.3,60.5\n", "model=a", metrics{"ttft_ms.mean": absent}},
+		{"of requests beside their averages", `{"summary": {"mean_ttft_ms": 150}, "rest": {"avg_ttft_ms": 150, "x": 1}, "requests": [{"ttft_ms": 100, "latency_ms": 900}, {"ttft_ms": 200, "latency_ms": 1100}]}`,
+			"", metrics{"e2e_ms.mean": 1000}},
+	})
+}
+
+func TestALabelSaysNoMoreThanTheFile(t *testing.T) {
+	checkShapes(t, []shapeCase{
+		{"a cap", `{"max_tokens": 512, "completion_tokens": 97, "latency_s": 4.5}`, "output_tokens=≤512", metrics{"e2e_ms.mean": 4500}},
+		{"characters", "Output length: 4328 chars\nMean TTFT: 80 ms\n", "", metrics{"ttft_ms.mean": 80}},
+		{"a rate in a banner", "===== QPS=0.5 =====\nMean TTFT: 80 ms\n", "rate=0.5", metrics{"request_rps": absent}},
+		{"another test's", `{"decode_tps": 30.5, "perplexity": {"dataset": "wiki", "value": 5.1}}`, "", metrics{"decode_tps.mean": 30.5}},
+		{"a compact clock", "ts,users,tok/s\n20260422T224325Z,4,90.5\n", "concurrency=4", metrics{"output_tps": 90.5}},
+		{"a layout that was borrowed", "| model | test | t/s |\n|-|-|-|\n| a | tg32 | 87.5 |\n", "model=a, output_tokens=32, depth=0", metrics{"decode_tps.mean": 87.5}},
+		{"llama.cpp's counts", "prompt eval time = 150.00 ms / 90 tokens (1.67 ms per token, 600.00 tokens per second)\n", "input_tokens=~90", metrics{"prefill_tps.mean": 600}},
+		{"a header with narrow gaps", "lane   TTFT(s)  dec_tps meanITL(ms)\n   0    19.684   103.45         9.7\n", "", metrics{"ttft_ms.mean": 19684, "itl_ms.mean": 9.7}},
+	})
+}
+
+func TestUnlikeSetUpsAreNoRepeats(t *testing.T) {
+	const record = `"raw": {"n_prompt": 512, "n_gen": 0, "avg_ts": `
+	for name, text := range map[string]string{
+		"a wrapper's word":      `{"build": "hip", ` + record + `20.5}}` + "\n" + `{"build": "vulkan", ` + record + `90.5}}`,
+		"an outer count":        `[{"requests": 1, "by": {"torch": {"tok_s": 190.5}}}, {"requests": 4, "by": {"torch": {"tok_s": 760.5}}}]`,
+		"a first column":        "| Model / path | tok/s |\n|-|-|\n| small file | 28.5 |\n| split cache | 33.5 |\n",
+		"a limit on power":      "| Model | tok/s | Power |\n|-|-|-|\n| a | 23.5 | 230W |\n| a | 18.5 | 150W |\n",
+		"a count that is swept": "| repeats | TTFT (ms) |\n|-|-|\n| 16 | 80.5 |\n| 64 | 290.5 |\n",
+		"a line's name":         "- fifo: 0.51 rps, p95 latency: 4883.5 ms\n- priority: 0.52 rps, p95 latency: 4700.5 ms\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			points := mustRead(t, []byte(text), ingest.Options{}).Points
+			if len(points) != 2 || points[0].Labels["block"] != "" || points[0].Repeats[0].Executions > 0 {
+				t.Errorf("got %+v, want two points with names", points)
+			}
+		})
+	}
+}
+
+func TestFiguresOfOtherWorkGiveNoPoint(t *testing.T) {
+	for name, text := range map[string]string{
+		"a link's bandwidth": "# Speeds in t/s\n\nAll-reduce busbw (GB/s):\n\n| channels | small | large |\n|-|-|-|\n| 1 | 8.5 | 9.5 |\n| 2 | 9.5 | 11.5 |\n",
+		"arithmetic":         "## Prefill throughput\n| System | GFLOPS |\n|-|-|\n| a | 17083.5 |\n",
+		"parts of a token":   "| Phase | ms/token |\n|-|-|\n| attention | 40 |\n| mlp | 56 |\n| total | 96 |\n",
+		"a prompt's speed":   "| actual prompt | tok/s |\n|-|-|\n| 31758 | 3889.5 |\n| 64527 | 3270.5 |\n",
+		"a sentence":         "most agents, each still ~22 t/s.\nPool: 650,752 tokens\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if file, err := ingest.Read(strings.NewReader(text), "made-up", ingest.Options{}); err == nil {
+				t.Errorf("got %+v, want a refusal", file.Results.Points)
+			}
+		})
+	}
+}
