@@ -25,6 +25,13 @@ func TestARateIsNamedByItsFormula(t *testing.T) {
 		{"with its load", "Per-stream decode tok/s and aggregate tok/s:\n\n| Model | C1 decode | C1 agg | C6 decode | C6 agg |\n|-|-|-|-|-|\n| a | 75.5 | 69.5 | 36.5 | 190.5 |\n",
 			"model=a, concurrency=6", metrics{"decode_tps.mean": 36.5, "output_tps": 190.5}},
 		{"in each record's own unit", `[{"model": "a", "ttft": {"mean": 80, "unit": "ms"}}, {"model": "b", "ttft": {"mean": 0.09, "unit": "s"}}]`, "model=a", metrics{"ttft_ms.mean": 80}},
+		{"above the decode rate", `{"decode_tps": {"avg": 170.5}, "throughput_tok_s": {"avg": 237.5, "p90": 248.5}}`, "", metrics{"request_tps.mean": absent, "request_tps.p90": absent}},
+		{"over a sum of latencies", "users,requests,mean_latency_ms,p95_latency_ms,total_tokens,tokens_per_sec,total_time_s\n10,15,800,990,600,50,12\n", "concurrency=10", metrics{"request_tps.mean": 50, "output_tps": absent}},
+		{"of the system", "users,avg_tps,sys_throughput\n1,65.5,59.5\n4,66.5,62.5\n", "concurrency=4", metrics{"output_tps": 62.5}},
+		{"at the greatest context", "| Model | tok/s @ max |\n|-|-|\n| a | 60.5 |\n", "model=a", metrics{"output_tps": 60.5}},
+		{"of prompts, by the caption", "The prefill slows as the context grows.\n\n| Context | tok/s |\n|-|-|\n| 1024 | 4795 |\n| 2048 | 3009 |\n", "context=1024", metrics{"prefill_tps.mean": 4795}},
+		{"of all, beside a test", "| Test | Aggregate tok/s | Per-request tok/s |\n|-|-|-|\n| tg128 | 34.5 | 12.5 |\n", "test=tg128", metrics{"output_tps": 34.5, "decode_tps.mean": absent}},
+		{"within an objective", "| Metric | Value |\n|-|-|\n| TTFT | 80 ms |\n| SLO Goodput | 1.5 req/s |\n", "", metrics{"goodput_rps": 1.5}},
 	})
 }
 
@@ -32,6 +39,9 @@ func TestATimeIsOneReplysOrTheRuns(t *testing.T) {
 	checkShapes(t, []shapeCase{
 		{"soon after the first token", `{"ttft_s": 2.5, "wall_s": 4.25}`, "", metrics{"e2e_ms.mean": 4250}},
 		{"long after it", `{"ttft_s": 0.08, "wall_s": 61.5}`, "", metrics{"e2e_ms.mean": absent}},
+		{"of many replies", `{"wall_time_s": 3.2, "prompt_tokens": 8000, "output_tokens": 6400, "output_tok_per_s": 2000}`, "", metrics{"e2e_ms.mean": absent}},
+		{"before any first token", `{"cold_ttft_ms": 1700, "warm_ttft_ms": 190, "cold_e2e_ms": 11000, "warm_e2e_ms": 9000, "save_latency_ms": 14.5}`, "column=warm", metrics{"e2e_ms.mean": 9000}},
+		{"of a whole test", `{"prefill_ms": 50, "decode_ms": 2900, "decode_tokens_per_sec": 44.5, "ctx_elapsed_s": 8.9}`, "", metrics{"e2e_ms.mean": absent}},
 		{"shared out", "batch_size,tok/s,per_prompt_ms,wall_time_ms\n1,100.5,1000,1000\n8,750.5,150,1200\n", "batch_size=8", metrics{"e2e_ms.mean": 1200}},
 		{"too long for a reply", "| Model | tok/s | median time (s) |\n|-|-|-|\n| a | 250.5 | 540.5 |\n", "model=a", metrics{"e2e_ms.p50": absent, "output_tps": 250.5}},
 		{"of a part", "users,tok/s,avg_output_tokens,ttft_ms,avg_e2e_ms,avg_scheduler_latency_ms\n1,50,100,30,2000,0.03\n", "concurrency=1", metrics{"e2e_ms.mean": 2000}},
@@ -44,9 +54,16 @@ func TestATimeIsOneReplysOrTheRuns(t *testing.T) {
 func TestALabelSaysNoMoreThanTheFile(t *testing.T) {
 	checkShapes(t, []shapeCase{
 		{"a cap", `{"max_tokens": 512, "completion_tokens": 97, "latency_s": 4.5}`, "output_tokens=≤512", metrics{"e2e_ms.mean": 4500}},
+		{"a batch's tokens", "batch_size,input_tokens,output_tokens,tok/s\n1,97,200,10.5\n2,194,400,20.5\n", "batch_size=2", metrics{"output_tps": 20.5}},
+		{"an option that was not used", `{"config": {"random_input_len": 1280}, "requests": 1, "total_input_tokens": 128, "ttft_ms": 34.5}`, "requests=1", metrics{"ttft_ms.mean": 34.5}},
+		{"another precision", `{"dtype": "float32", "by": {"float32": {"tok_s": 69.5}, "int8": {"tok_s": 75.5}}}`, "entry=int8", metrics{"output_tps": 75.5}},
+		{"one side's method", `{"method": "medusa", "baseline_tok_s": 60.5, "method_tok_s": 140.5}`, "column=baseline", metrics{"output_tps": 60.5}},
+		{"a link's text", "See the [TP=1 fit check](fit.md).\n\n| Model | tok/s |\n|-|-|\n| a | 60.5 |\n", "model=a", metrics{"output_tps": 60.5}},
+		{"a ratio in a long table", "model,metric,mean,ratio_to_base\na,ttft_ms,80,1.234\na,tpot_ms,9,1.611\nb,ttft_ms,90,1.872\nb,tpot_ms,8,2.013\n", "model=a", metrics{"ttft_ms.mean": 80, "tpot_ms.mean": 9}},
+		{"a share that omits timeouts", "users,ttft_ms,requests,succeeded,error_rate\n4,80,100,90,0.06\n", "concurrency=4", metrics{"error_rate": 0.1}},
 		{"characters", "Output length: 4328 chars\nMean TTFT: 80 ms\n", "", metrics{"ttft_ms.mean": 80}},
 		{"a rate in a banner", "===== QPS=0.5 =====\nMean TTFT: 80 ms\n", "rate=0.5", metrics{"request_rps": absent}},
-		{"another test's", `{"decode_tps": 30.5, "perplexity": {"dataset": "wiki", "value": 5.1}}`, "", metrics{"decode_tps.mean": 30.5}},
+		{"another test's", `{"decode_tps": 30.5, "perplexity": {"dataset": "wiki", "value": 5.1}}`, "perplexity_dataset=wiki", metrics{"decode_tps.mean": 30.5}},
 		{"a compact clock", "ts,users,tok/s\n20260422T224325Z,4,90.5\n", "concurrency=4", metrics{"output_tps": 90.5}},
 		{"a layout that was borrowed", "| model | test | t/s |\n|-|-|-|\n| a | tg32 | 87.5 |\n", "model=a, output_tokens=32, depth=0", metrics{"decode_tps.mean": 87.5}},
 		{"llama.cpp's counts", "prompt eval time = 150.00 ms / 90 tokens (1.67 ms per token, 600.00 tokens per second)\n", "input_tokens=~90", metrics{"prefill_tps.mean": 600}},
@@ -86,5 +103,13 @@ func TestFiguresOfOtherWorkGiveNoPoint(t *testing.T) {
 				t.Errorf("got %+v, want a refusal", file.Results.Points)
 			}
 		})
+	}
+}
+
+func TestARunThatIsATablesMedianStays(t *testing.T) {
+	text := "## a\nrun 1: PP=1135.90 t/s TG=91.40 t/s\nrun 2: PP=1131.88 t/s TG=91.20 t/s\nrun 3: PP=1136.10 t/s TG=91.56 t/s\n\n" +
+		"## Summary\n| Model | PP median (t/s) | TG median (t/s) |\n|-|-|-|\n| a | 1135.90 | 91.40 |\n"
+	if repeats := mustRead(t, []byte(text), ingest.Options{}).Points[0].Repeats; len(repeats) != 3 {
+		t.Errorf("got %d repeats, want 3", len(repeats))
 	}
 }

@@ -18,7 +18,9 @@ func (s *sheet) checkArithmetic() {
 	s.findPhases()
 	s.checkLatencies()
 	if !s.areRequests {
+		s.findSums()
 		s.findTotals()
+		s.dropUnusedLength()
 		s.findWallTime()
 		s.proveUnits()
 		s.checkRates()
@@ -93,7 +95,7 @@ func (s *sheet) checkSteps() {
 	for _, c := range s.byName() {
 		least := map[string]float64{schema.TTFT: fastestFirstToken, schema.TPOT: fastestToken}[c.family()]
 		isPossible := func(row syntax.Row) bool { return s.figure(row, c).Value >= 1000*least }
-		if c.mapped || c.target.Unit != "ms" || c.withUnit > 0 || !c.meaning.IsTypical() || slices.ContainsFunc(s.rows, isPossible) || s.median(c, s.number) == 0 {
+		if c.mapped || c.target.Unit != "ms" || c.withUnit > 0 || !c.meaning.IsTypical() || slices.ContainsFunc(s.rows, isPossible) || s.median(c, s.number) <= 0 {
 			continue
 		}
 		for _, alike := range s.statisticsOf(c) {
@@ -122,46 +124,6 @@ func (s *sheet) isOfKernels() bool {
 		return false
 	}
 	return s.median(time, s.value) < shortest
-}
-
-// findTotals tells whether counts of tokens are sums over all requests: then a throughput is made of them.
-func (s *sheet) findTotals() {
-	output, input := s.of(reading.OutputLength), s.of(reading.InputLength)
-	if output == nil || output.mapped || output.meaning.Statistic != "" {
-		return
-	}
-	seconds := func(f facts) float64 {
-		if max(f.count, f.users) < 2 {
-			return 0
-		}
-		return cmp.Or(f.wall, over(f.count, f.rps))
-	}
-	isMadeOfOutput := func(rate *column) bool {
-		// Where the requests are counted, a "generation" rate may be that of all.
-		mayBeOfAll := rate.family() == schema.DecodeTPS && rate.meaning.Scope == "" && s.of(reading.Succeeded, reading.Requests) != nil
-		if rate.target.Name != schema.OutputTPS && rate.target.Name != schema.TotalTPS && !mayBeOfAll {
-			return false
-		}
-		return fits(s.misfit(output, s.evidence(rate), func(f facts) float64 { return s.number(f.row, rate) * seconds(f) }), 1.05)
-	}
-	if s.find(isMadeOfOutput) == nil {
-		return
-	}
-	evidence := s.evidence(output)
-	output.becomeFigure(reading.TotalOutput, "it is the throughput times the duration")
-	if input == nil || input.mapped || input.meaning.Statistic != "" {
-		return
-	}
-	total, count := s.of(schema.TotalTPS), s.of(reading.Succeeded, reading.Requests, schema.Concurrency)
-	switch {
-	case total != nil && fits(s.misfit(input, evidence, func(f facts) float64 { return s.number(f.row, total)*seconds(f) - s.number(f.row, output) }), 1.05):
-		input.becomeFigure(reading.TotalInput, "the total throughput is made of it")
-	case count != nil && len(input.distinct) < len(count.distinct), input.recurs():
-		// It does not grow with the number of requests.
-	default:
-		input.leaveOut("it may be one request's or the sum of all")
-		input.meaning.Exact = ""
-	}
 }
 
 // dropEndlessRates leaves out the rate of a lone token in next to no time.

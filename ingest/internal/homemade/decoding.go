@@ -64,7 +64,7 @@ func (s *sheet) keepsLengthAfterWait(c *column, evidence []facts) bool {
 // isOverTimePerToken reports whether a rate is one over the TPOT, and clearly nearer to that than to one reply's tokens over its latency.
 func (s *sheet) isOverTimePerToken(c *column, misfitAsWhole float64) bool {
 	misfit := s.misfit(c, s.evidence(c), func(f facts) float64 { return over(1, f.tpot) })
-	return s.beside(c).of(schema.DecodeTPS) == nil && (misfitAsWhole == 0 && fits(misfit, 1.001) || fits(misfit, 1.005) && misfit-1 < (misfitAsWhole-1)/4)
+	return s.beside(c).of(schema.DecodeTPS) == nil && (misfitAsWhole == 0 && fits(misfit, 1.001) && (s.of(schema.TTFT) != nil || s.of(schema.E2E) == nil) || fits(misfit, 1.005) && misfit-1 < (misfitAsWhole-1)/4)
 }
 
 // includesWait reports whether a rate is always below one over the time per token. A mean of decode rates is never below that.
@@ -77,7 +77,8 @@ func (s *sheet) includesWait(c *column, evidence []facts) bool {
 
 func (s *sheet) outrunsAll(c *column, evidence []facts) bool {
 	alone := lists.Where(evidence, func(f facts) bool { return f.users == 1 && f.all != 0 })
-	return len(alone) > 0 && s.of(schema.DecodeTPS) == nil && !slices.ContainsFunc(alone, func(f facts) bool { return s.number(f.row, c) < 1.03*f.all })
+	gains := lists.Map(alone, func(f facts) float64 { return s.number(f.row, c) / f.all })
+	return len(alone) > 0 && s.of(schema.DecodeTPS) == nil && (slices.Min(gains) >= 1.03 || slices.Min(gains) > 1 && slices.Max(gains) > contradicted)
 }
 
 // alignStatistics makes every statistic of a rate the decoding's, once the figures have shown one to be.

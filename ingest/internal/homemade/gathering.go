@@ -47,7 +47,7 @@ func (s *sheet) hasOnlyBounds() bool {
 // isBreakdown reports whether the rows or the fields are the parts of some work, with nothing but the time of each.
 func (s *sheet) isBreakdown() bool {
 	namesParts := func(c *column) bool {
-		return c.figures == 0 && len(c.distinct) > 1 && c.isNamed("component", "stage", "step", "operation", "op", "layer", "function", "span", "module", "kernel", "factor") ||
+		return c.figures == 0 && len(c.distinct) > 1 && c.isNamed("component", "stage", "step", "operation", "op", "layer", "function", "span", "module", "kernel", "factor", "bucket") ||
 			s.isReport() && c.index == 0 && s.endsInSum()
 	}
 	const fewestParts = 4
@@ -68,7 +68,7 @@ func (s *sheet) endsInSum() bool {
 
 // isPartOfTime reports whether a column's name leaves it open that its time is only a part of a reply's, or of a token's.
 func (c *column) isPartOfTime() bool {
-	return c.family() == schema.E2E || c.family() == schema.TPOT && c.meaning.Subject != "tpot" && c.meaning.Exact == ""
+	return c.family() == schema.E2E || c.isPrefillTime() && c.ownMeaning.Phase == "" || c.family() == schema.TPOT && c.meaning.Subject != "tpot" && c.meaning.Exact == ""
 }
 
 func (f *file) gatherTables() {

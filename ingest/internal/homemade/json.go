@@ -131,7 +131,9 @@ func (f *file) flatten(s *shape, at *field, object *syntax.Node, row int) {
 		value := &object.Members[i]
 		member := at.member(i, value.Key)
 		if c := member.column; c != nil && c.unit != "" && unit != "" && unit != c.unit && value.Kind != syntax.Text {
-			member = at.member(len(at.members), value.Key+" ("+unit+")") // records may each state another unit
+			path := member.path
+			member = at.member(len(at.members), value.Key+"\x00"+unit) // records may each state another unit
+			member.path = path
 		}
 		if value == failures && !f.mapsInside(member.path) {
 			value = countOf(failures)
@@ -151,9 +153,9 @@ func (f *file) flatten(s *shape, at *field, object *syntax.Node, row int) {
 		case value.Kind == syntax.Object && !member.isRecord:
 			f.flatten(s, member, value, row)
 		case value.Kind == syntax.Object:
-			f.gather(f.innerShape(s, member, true), value, &origin{entry: entryOf(member.path), outer: s.sheet, row: row})
+			f.gather(f.innerShape(s, member, true), value, &origin{entry: entryOf(member.path), path: member.path, outer: s.sheet, row: row})
 		case value.Kind == syntax.List && first != nil && (first.Kind == syntax.Object || first.Item(0) != nil):
-			f.gather(f.innerShape(s, member, false), value, &origin{outer: s.sheet, row: row})
+			f.gather(f.innerShape(s, member, false), value, &origin{path: member.path, outer: s.sheet, row: row})
 		case value.Kind != syntax.Null:
 			f.putValue(s, member, value, row, unit)
 		}

@@ -19,7 +19,12 @@ func (s *sheet) findWallTime() {
 			continue
 		}
 		if wall := s.of(reading.Duration); wall != nil {
-			s.checkShareOfWall(c, wall)
+			// Only a latency that was taken request by request has other statistics.
+			if len(s.statisticsOf(c)) > 1 {
+				s.checkSumOfLatencies(c, wall)
+			} else {
+				s.checkShareOfWall(c, wall)
+			}
 			continue
 		}
 		if c.meaning.Subject == "time" && s.outlastsAnyReply(c) {
@@ -63,6 +68,19 @@ func (s *sheet) checkShareOfWall(c, wall *column) {
 	}
 }
 
+// checkSumOfLatencies finds a "total time" that adds up requests which ran together. A rate that is made of it is one request's.
+func (s *sheet) checkSumOfLatencies(latency, wall *column) {
+	loaded := lists.Where(s.evidence(wall), func(f facts) bool { return f.users > 1 && f.count > 1 })
+	if wall.mapped || latency.meaning.Statistic != "mean" || !fits(s.misfit(wall, loaded, func(f facts) float64 { return 1000 * f.count * f.latency }), 1.005) {
+		return
+	}
+	rate := s.of(schema.OutputTPS)
+	if rate != nil && !rate.mapped && fits(s.misfit(rate, s.evidence(rate), func(f facts) float64 { return over(f.allOutput, f.wall) }), 1.005) {
+		rate.becomeRate(schema.RequestTPS, "it is the tokens over the sum of the latencies")
+	}
+	wall.leaveOut("it repeats the latency, as a sum over requests that ran together")
+}
+
 // outlastsAnyReply is for rows that count no users.
 func (s *sheet) outlastsAnyReply(c *column) bool {
 	rate := s.beside(c).of(schema.OutputTPS)
@@ -104,6 +122,9 @@ func (s *sheet) checkLatencies() {
 		isOneToken := fits(misfitAsToken, 1.1) && !slices.ContainsFunc(evidence, func(f facts) bool { return f.length() > 0 })
 		isInSeconds := c.target.Unit == "ms" && fits(s.misfit(c, evidence, facts.replyTime), 1.25)
 		first := s.beside(c).find(func(first *column) bool { return first.target.Name == schema.TTFT+"."+c.meaning.Statistic })
+		if len(c.ownMeaning.Rest) > 0 && s.beside(c).of(schema.TTFT) == nil {
+			first = s.shortestWait()
+		}
 		isBeforeFirstToken := func(f facts) bool {
 			return over(cmp.Or(s.figure(f.row, first).Value, 1000*f.ttft), s.figure(f.row, c).Value) > 1.1
 		}
@@ -124,6 +145,15 @@ func (s *sheet) checkLatencies() {
 			}
 		}
 	}
+}
+
+// shortestWait is the least of all set-ups' typical TTFTs, or nil.
+func (s *sheet) shortestWait() *column {
+	waits := lists.Where(s.byName(), func(c *column) bool { return c.namesFirstToken() && c.meaning.IsTypical() && !c.lacksUnit() })
+	if len(waits) == 0 {
+		return nil
+	}
+	return slices.MinFunc(waits, func(a, b *column) int { return cmp.Compare(s.median(a, s.value), s.median(b, s.value)) })
 }
 
 // rereadLatency changes all the statistics of one latency alike.
@@ -170,10 +200,13 @@ func (s *sheet) findLatency(c *column) {
 	}
 	wait, tokens := others.of(schema.TTFT), others.of(reading.OutputLength)
 	const mostWaits = 20
-	followsWait := mostly(evidence, func(f facts) bool { return s.value(f.row, c) < 1000*mostWaits*f.ttft })
+	followsWait := mostly(evidence, func(f facts) bool {
+		return s.value(f.row, c) >= 990*f.ttft && s.value(f.row, c) < 1000*mostWaits*f.ttft
+	})
 	isOfOneReply := wait != nil && wait.meaning.Statistic == "" && (tokens == nil && followsWait || tokens != nil && tokens.meaning.Statistic == "") && others.of(reading.Executions) == nil
 	isOfOneReply = isOfOneReply || wait != nil && s.isReport() && strings.Contains(c.phrase, "wall") && others.of(reading.Executions, reading.TotalOutput, schema.Concurrency) == nil
-	if (rate == nil || rate.family() != schema.OutputTPS) && isOfOneReply && !slices.ContainsFunc(evidence, facts.hasSeveralUsers) {
+	isShort := tokens == nil && followsWait && rate != nil && mostly(evidence, func(f facts) bool { return s.value(f.row, c)/1000*s.number(f.row, rate) < usualReply })
+	if (rate == nil || rate.family() != schema.OutputTPS || isShort) && isOfOneReply && len(c.ownMeaning.Rest) < 2 && !slices.ContainsFunc(evidence, facts.hasSeveralUsers) {
 		c.becomeFigure(schema.E2E, "it stands beside one reply's wait and tokens")
 		return
 	}
@@ -203,7 +236,7 @@ func (s *sheet) findLatency(c *column) {
 		return
 	}
 	hasPhases := others.of(schema.TTFT) != nil && others.of(reading.DecodeTime) != nil && others.of(reading.DecodeTime).meaning.Statistic == ""
-	if hasPhases && c.meaning.Phase == "total" {
+	if hasPhases && c.meaning.Phase == "total" && len(c.ownMeaning.Rest) == 0 {
 		c.becomeFigure(schema.E2E, "it stands beside the times of one reply's phases")
 		return
 	}

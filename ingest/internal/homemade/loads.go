@@ -31,7 +31,7 @@ func (s *sheet) settleLoads() {
 			c.becomeLabel(schema.InputTokens, byName)
 		case c.namesLength() && jitters && !c.recurs():
 			c.becomeFigure(reading.OutputLength, jittery)
-		case c.namesLength() && s.growsWithUsers(c):
+		case c.namesLength() && s.growsWith(s.of(schema.Concurrency), c):
 			c.becomeFigure(reading.TotalOutput, "it is the same for each user, and so their sum")
 		case c.namesLength():
 			c.becomeLabel(schema.OutputTokens, byName)
@@ -41,9 +41,8 @@ func (s *sheet) settleLoads() {
 	}
 }
 
-// growsWithUsers reports whether a count is the same multiple of the users at several loads.
-func (s *sheet) growsWithUsers(c *column) bool {
-	users := s.of(schema.Concurrency)
+// growsWith reports whether a count is the same multiple of the users at several loads.
+func (s *sheet) growsWith(users, c *column) bool {
 	each := lists.Map(s.rows, func(row syntax.Row) float64 { return over(s.number(row, c), s.value(row, users)) })
 	return len(c.distinct) > 1 && each[0] > 0 && len(lists.Distinct(each)) == 1
 }

@@ -101,10 +101,8 @@ func (c *column) nameByItself() {
 		return
 	}
 	isFigure = isFigure || c.target.Name == schema.Model && strings.HasPrefix(c.sample, "[") // nor does a list name a model
-	if c.target.Kind == reading.ToLabel && len(c.outer) > 0 && lexicon.IsOneOf(strings.ToLower(c.outer[0]), lexicon.OtherFigureWords) {
-		c.target = reading.Target{}
-		c.filled = 0 // it is of another test, such as the one for perplexity
-		return
+	if c.target.Kind == reading.ToLabel && len(c.outer) > 0 && lexicon.NamesOtherPart(c.outer[0]) {
+		c.becomeOwnLabel("it is of " + c.outer[0] + " alone")
 	}
 	isFigure = isFigure || c.target.Kind == reading.ToLabel && c.isFlag() && len(c.outer) > 0 // nor a "true" an engine
 	if c.target.Name == schema.InputTokens && c.filled > 0 && !strings.ContainsAny(c.sample, "0123456789") {
@@ -194,7 +192,7 @@ func (s *sheet) nameBySurroundings() {
 		}
 		outer := headingMeaning(text)
 		isUnderPrefill := i == 0 && outer.Phase == "prefill"
-		if isMatrix && !s.measures() && outer.Target().Name == "" && (namesOtherFigures(text) || outer.Unit == syntax.PerSecond) {
+		if isMatrix && !s.measures() && outer.Target().Name == "" && (namesOtherFigures(text) || outer.Unit == syntax.PerSecond || s.table == nil && outer.IsOfOtherWork()) {
 			return // the headings further up are of other figures
 		}
 		if len(outer.Rest) > mostWords || lexicon.NamesSeveral(text) || (!isMatrix && i > 1) || lexicon.LabelOf(text).Kind == reading.ToLabel {

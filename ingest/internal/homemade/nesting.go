@@ -16,6 +16,8 @@ import (
 type origin struct {
 	// entry is the key that tells the record from its like, if there is one.
 	entry string
+	// path has the keys from the outer record down to it.
+	path []string
 	// outer holds the record that this one is inside of, in one of its rows, and never loses a row. It is nil at the top.
 	outer *sheet
 	row   int
@@ -140,7 +142,8 @@ func (f *file) baseOf(o *origin, line int32) *reading.Draft {
 	for _, c := range o.outer.byDepth() {
 		// Of the settings of several cases, a record takes only those under its own key.
 		isOfOneCase := disputed[namesake{c.own, len(c.outer)}] || slices.ContainsFunc(c.outer, func(key string) bool { return f.entryKeys[key] })
-		if !isOfOneCase || slices.Contains(c.outer, o.entry) {
+		isOfOtherPhase := len(c.outer) > 0 && lexicon.IsOneOf(c.outer[0], " prefill decode ") && !slices.Contains(o.path, c.outer[0])
+		if (!isOfOneCase || slices.Contains(c.outer, o.entry)) && !isOfOtherPhase {
 			f.handDown(o.base, c, c.cell(row), row.Line)
 		}
 	}

@@ -53,7 +53,8 @@ func totalRate(f facts) float64 {
 // checkRates makes sure of whose rate each column is. A name gives way only to figures that contradict it and fit another reading.
 func (s *sheet) checkRates() {
 	hasTests := s.find((*column).namesTests) != nil
-	for _, c := range s.byName() {
+	// What lacks a unit comes first, since it is then evidence for the others.
+	for _, c := range lists.Distinct(slices.Concat(lists.Where(s.byName(), func(c *column) bool { return c.lacksUnit() && c.meaning.Scope == "all" }), s.byName())) {
 		if c.target.Name == schema.TotalTPS && !c.mapped && s.isOutputOverLatency(c) {
 			c.becomeRate(schema.RequestTPS, "it is exactly one reply's tokens over its latency, so it counts no input")
 		} else if !c.mapped && c.meaning.Exact == "" && c.meaning.Test == "" && (!hasTests || !c.isVague()) && c.measures() && c.target.Dimension == schema.UnitTokensPerSecond {
@@ -68,12 +69,36 @@ func (s *sheet) checkRates() {
 	s.alignStatistics()
 	s.checkTotals()
 	s.checkTrendAcross()
-	// A tail of the rate of all requests is one over time, and no request's.
+	s.dropStatisticsOfAll()
+	s.checkCeiling()
+}
+
+// dropStatisticsOfAll rests on this: a tail of the rate of all requests is one over time or over runs, and no request's.
+func (s *sheet) dropStatisticsOfAll() {
 	for _, c := range s.columns {
-		if c.family() == schema.RequestTPS && !c.mapped && c.meaning.Scope == "" && s.find(func(all *column) bool {
-			return slices.Contains([]string{schema.OutputTPS, schema.TotalTPS}, all.target.Name) && (c.differsInStatisticFrom(all) && s.of(schema.Rate, schema.RequestRPS) != nil || s.isPeakOf(c, all))
+		isOfOne := c.family() == schema.RequestTPS || c.family() == schema.DecodeTPS
+		if isOfOne && !c.mapped && c.meaning.Scope == "" && s.find(func(all *column) bool {
+			isAlike := c.differsInStatisticFrom(all) && (s.of(schema.Rate, schema.RequestRPS) != nil || all.meaning.Subject == "throughput" || all.lists != nil)
+			return slices.Contains([]string{schema.OutputTPS, schema.TotalTPS}, all.target.Name) && (isAlike || c.family() == schema.RequestTPS && s.isPeakOf(c, all))
 		}) != nil {
 			c.leaveOut("it is a statistic of the rate of all requests")
+		}
+	}
+}
+
+// checkCeiling rests on this: with its wait in it, a reply is never faster than while it is being written.
+func (s *sheet) checkCeiling() {
+	const slack = 1.2
+	for _, c := range lists.Where(s.byName(), func(c *column) bool { return c.family() == schema.RequestTPS && c.meaning.IsTypical() && !c.mapped }) {
+		decoding, step := s.beside(c).of(schema.DecodeTPS), s.beside(c).of(schema.TPOT)
+		isAbove := func(f facts) bool {
+			ceiling := cmp.Or(s.value(f.row, decoding), over(1000, s.value(f.row, step)))
+			return ceiling > 0 && s.value(f.row, c) > slack*ceiling
+		}
+		if c.measures() && c.meaning.Subject == "throughput" && mostly(s.evidence(c), isAbove) {
+			for _, alike := range s.statisticsOf(c) {
+				alike.leaveOut(unplaced + ": it is above the decode rate, so it may count the input too")
+			}
 		}
 	}
 }
@@ -118,7 +143,7 @@ func (s *sheet) isMeanOfPhases(c *column) bool {
 
 // isPeakOf reports whether a highest rate is never below the rate of all requests, even with many users, as no one request's would be.
 func (s *sheet) isPeakOf(c, all *column) bool {
-	if c.meaning.Statistic != "max" || all.target.Name != schema.OutputTPS || all.meaning.Subject != "throughput" || all.meaning.Statistic != "" {
+	if c.meaning.Statistic != "max" || all.target.Name != schema.OutputTPS || all.meaning.Subject != "throughput" || all.meaning.Statistic != "" || len(s.statisticsOf(c)) > 1 {
 		return false
 	}
 	loaded := lists.Where(s.evidence(c), func(f facts) bool { return f.users >= 4 })
@@ -163,6 +188,14 @@ func (s *sheet) checkBySiblings(c *column) {
 		} else {
 			c.becomeRate(schema.OutputTPS, "another column has the requests a second")
 		}
+	}
+	ofOne := sibling(func(other *column) bool {
+		return other.target.Dimension == schema.UnitTokensPerSecond && !other.lacksUnit() && other.meaning.IsTypical()
+	})
+	if c.lacksUnit() && c.meaning.Scope == "all" && ofOne != nil && mostly(s.evidence(c), func(f facts) bool {
+		return f.users > 0 && shortestReply*s.number(f.row, c) > f.users*s.number(f.row, ofOne)
+	}) {
+		c.becomeRate(schema.OutputTPS, fmt.Sprintf("beside %q, it is too high to count requests", ofOne.name))
 	}
 	whole := sibling(func(other *column) bool { return other.target.Name == c.target.Name && other.meaning.Phase == "e2e" })
 	if c.family() == schema.RequestTPS && c.meaning.Phase != "e2e" && whole != nil && s.of(schema.DecodeTPS) == nil && s.exceedsBy(1, c, whole) {

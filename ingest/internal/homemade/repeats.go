@@ -2,6 +2,7 @@ package homemade
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,6 +68,10 @@ func (s *sheet) parts() []*part {
 		p.typical = slices.DeleteFunc(p.typical, func(c *column) bool { return c == nil })
 	}
 	return parts
+}
+
+func (p *part) statesAggregate() bool {
+	return p.test == "" && (&sheet{columns: p.measures}).hasAggregate()
 }
 
 func isCode(name string) bool {
@@ -184,6 +189,7 @@ func (f *file) fill(d *reading.Draft, s *sheet, p *part, place int) *reading.Dra
 			entry = entry[:dot]
 		}
 		labelVariant(d, entry, func(entry string) { d.Entry = entry })
+		maps.DeleteFunc(d.Labels, func(label, value string) bool { return lexicon.NamesAnother(label, value, []string{entry}) })
 	}
 	label := labelVariant
 	if p.isCode {
@@ -259,7 +265,7 @@ func labelVariant(d *reading.Draft, name string, otherwise func(string)) {
 
 func (f *file) finishRepeat(d *reading.Draft, p *part) *reading.Draft {
 	settings, test := lexicon.CutTest(d.Labels["test"])
-	if test = cmp.Or(p.test, test); test != "" && d.Has(schema.OutputTPS) && formats.LabelLlamaTest(d, test) {
+	if test = cmp.Or(p.test, test); test != "" && d.Has(schema.OutputTPS) && !p.statesAggregate() && formats.LabelLlamaTest(d, test) {
 		delete(d.Labels, "test")
 		d.SetLabel("test", settings)
 		formats.LabelLlamaTest(d, test+depthIn(d.Labels["column"]))

@@ -121,7 +121,8 @@ func (f *file) dropRestatedRows(s *sheet) {
 		ofSheets := lists.Map(f.drafts, func(d sheetDraft) *reading.Draft { return d.Draft })
 		f.known = sortedValues(slices.Concat(f.Drafts(), ofSheets))
 	}
-	if len(f.known) > 0 {
+	// Of numbered runs, the middle one is bound to have a table's median.
+	if len(f.known) > 0 && (s.round == "" || !slices.ContainsFunc(s.rows, func(row syntax.Row) bool { return !s.restates(row, f.known) })) {
 		s.dropRows(func(place int) bool { return s.restates(s.rows[place], f.known) })
 	}
 }

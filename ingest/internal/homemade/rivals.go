@@ -54,6 +54,24 @@ func (s *sheet) findVariants() {
 		}
 	}
 	s.findLoneUser()
+	s.tidyVariants(variants)
+}
+
+// tidyVariants gives "method" to the set-up of "method_tps" alone, and leaves out a set-up whose speed is always 0, since it was not tried.
+func (s *sheet) tidyVariants(variants map[string]bool) {
+	for _, c := range lists.Where(s.columns, func(c *column) bool { return !c.mapped }) {
+		switch {
+		case c.figures == 0 && c.filled > 0 && variants[c.own] && len(c.outer) == 0:
+			c.variant = c.own
+		case c.variant != "" && c.measures() && c.lists == nil && len(s.rows) > 0 && c.figures == len(s.rows) && c.largest == 0 && strings.HasSuffix(c.family(), "_tps") && s.namesOnlyOne(c):
+			c.leaveOut(unplaced + ": it is always 0")
+		}
+	}
+}
+
+// namesOnlyOne reports whether a column is the one figure of its set-up.
+func (s *sheet) namesOnlyOne(c *column) bool {
+	return s.find(func(other *column) bool { return other != c && other.variant == c.variant }) == nil
 }
 
 // isSpecialCase reports whether a time has words of its own, such as "phase1", beside a plain one of its family. It is then no statistic of that one.
@@ -196,7 +214,7 @@ func (c *column) isPrefillTime() bool {
 
 // isLoadTime knows the time in which a server loads the model for a request, as Ollama reports it.
 func (c *column) isLoadTime() bool {
-	return c.ownMeaning.Dimension() == schema.UnitMilliseconds && len(c.ownMeaning.Rest) == 1 && strings.EqualFold(c.ownMeaning.Rest[0], "load") && c.figures > 1 && len(c.distinct) > 1
+	return c.meaning.Dimension() == schema.UnitMilliseconds && len(c.ownMeaning.Rest) <= 2 && slices.Contains(strings.Fields(c.phrase), "load") && c.figures > 1 && len(c.distinct) > 1
 }
 
 func (c *column) namesFirstToken() bool {

@@ -107,6 +107,7 @@ func (s *sheet) settleLength(c *column) {
 		c.reason = "it is a mean over the requests"
 	case c.target.Name == reading.InputLength:
 		c.measured = averaged || (jitters && !c.recurs()) || !c.isNamed("input tokens", "n prompt")
+		c.measured = c.measured && !slices.ContainsFunc(c.outer, lexicon.HoldsSettings)
 		c.becomeLabel(schema.InputTokens, byName)
 	case averaged || jitters || c.filled < 2:
 	case c.isNamed("output tokens", "n gen") && (len(c.distinct) == 1 || c.recurs() || c.filled > 2 && s.variesWithin(c, setUps)):

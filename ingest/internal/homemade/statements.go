@@ -50,13 +50,13 @@ func (f *file) noteStatement(line int32, key, value string) {
 	}
 }
 
-// isOneOfSeveral reports whether a value only opens a list, as in "Models: a, b", or is quoted within a sentence.
+// isOneOfSeveral reports whether a value only opens a list, as in "Models: a, b", or is quoted within a sentence or a link.
 func (f *file) isOneOfSeveral(line int32, key, value string) bool {
 	const mostWords = 8
 	text := f.Doc.Lines[line-1]
 	isPlain := func(word string) bool { return strings.Trim(word, "abcdefghijklmnopqrstuvwxyz.,") == "" }
 	isQuoted := strings.Contains(text, "`"+key+"="+value) && lists.Count(strings.Fields(text), isPlain) > mostWords/2
-	return isQuoted || strings.EqualFold(key, "models") && (strings.Contains(text, value+",") || strings.Contains(value, ", "))
+	return isQuoted || strings.Contains(text, "["+key) && strings.Contains(text, "](") || strings.EqualFold(key, "models") && (strings.Contains(text, value+",") || strings.Contains(value, ", "))
 }
 
 // isOfOneSection reports whether a statement stands in a subsection that has figures of its own, or is named as some rows are, and so is about those.

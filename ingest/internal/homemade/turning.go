@@ -163,7 +163,7 @@ func (s *sheet) partsToTurn(names *column) (keys, values []*column, unit *column
 	repeated := s.table == nil || names.recurs() || len(names.distinct)*3 < names.filled*2
 	variants := map[string]int{}
 	isValue := func(c *column) bool {
-		return (c.isNamed("value", "result") || c.isNamed("mean", "avg", "median", "p50") && !s.hasSpeed()) && c.isNumeric()
+		return (c.isNamed("value", "result") || s.table == nil && strings.HasSuffix(c.phrase, " result") || c.isNamed("mean", "avg", "median", "p50") && !s.hasSpeed()) && c.isNumeric()
 	}
 	isLong := repeated && s.find(isValue) != nil // each row has one metric's figures, and the rest says what it is of
 	for _, c := range s.columns {
@@ -173,6 +173,7 @@ func (s *sheet) partsToTurn(names *column) (keys, values []*column, unit *column
 		case c == names:
 		case c.isNamed("unit", "units"):
 			unit = c
+		case isLong && !isValue(c) && m.Statistic == "" && c.hasFineValues():
 		case isLong && !isValue(c) && m.Statistic == "", repeated && (lexicon.LabelOf(c.own).Kind != reading.ToNothing && loadIn(c.own) == "" || c.isRound() || lexicon.NamesSetting(c.own) || m.Exact == reading.InputLength && c.isCount() || !c.hasNumbers()):
 			keys = append(keys, c)
 		case s.table == nil && len(m.Rest) > 0, lexicon.LabelOf(c.own).Kind == reading.ToLabel && c.isCount(), schema.IsLoad(lexicon.LabelOf(c.own).Name):

@@ -50,6 +50,9 @@ func (s *sheet) weigh(c *column) *rateCheck {
 		if mayBeSums && r.family == schema.RequestTPS && c.family() == schema.OutputTPS {
 			continue
 		}
+		if r.family == schema.OutputTPS && k.isOfOneRequest() && s.beside(c).hasAggregate() {
+			continue
+		}
 		misfit := s.misfit(c, k.telling, r.estimate)
 		if r.family == c.family() {
 			k.named = misfit
@@ -173,6 +176,8 @@ func (k *rateCheck) settleOutput() bool {
 		k.doubtRate(c, "is far from the requests a second times their tokens")
 	case c.meaning.Scope == "" && k.isTooSlowForAll(c, k.telling):
 		k.doubtRate(c, "is too low for so many users together, so it may be each request's own rate")
+	case k.mayBePrefill(c) && len(k.around) > 0 && syntax.ContainsFold(k.around[0], "prefill"):
+		c.becomeRate(schema.PrefillTPS, "it is too fast for one reply, and the text above it speaks of the prefill")
 	case k.mayBePrefill(c):
 		k.doubts = append(k.doubts, doubt{c, fmt.Sprintf("%q is too fast for one reply, and stands beside prompts, so it may be the prefill's rate", c.name),
 			metricPlaceholder + " tok/s  # prefill_tps for reading a prompt; output_tps for the replies of all requests"})
@@ -186,9 +191,8 @@ func (k *rateCheck) settleOutput() bool {
 
 // mayBePrefill reports whether a bare rate is beyond any one reply's, in a report's table that speaks of prompts and of no load or reply.
 func (s *sheet) mayBePrefill(c *column) bool {
-	const fastestReply = 1500
 	speaksOfPrompts := s.find(func(other *column) bool {
-		return other.isCount() && syntax.ContainsAny(other.phrase, "prompt", "input")
+		return other.isCount() && syntax.ContainsAny(other.phrase, "prompt", "input", "context", "ctx")
 	}) != nil
 	return s.isReport() && c.isVague() && c.meaning.Scope == "" && speaksOfPrompts && s.batch() == nil && s.median(c, s.number) > fastestReply &&
 		s.of(schema.Concurrency, schema.Rate, schema.RequestRPS, reading.Requests, reading.Succeeded, schema.OutputTokens, reading.OutputLength, schema.PrefillTPS) == nil

@@ -71,7 +71,7 @@ func Parse(name string) Meaning {
 		return Meaning{Subject: "speed", Phase: "prefill", Unit: schema.UnitTokensPerSecond, Statistic: m.Statistic, Derived: m.Derived}
 	}
 	for i, word := range words {
-		if IsOneOf(word, " per / ") && i+1 < len(words) && IsOneOf(words[i+1], " gpu card device chip npu tpu accelerator socket node replica instance pod core w kw hour gb ") {
+		if IsOneOf(word, " per / ") && i+1 < len(words) && IsOneOf(words[i+1], " gpu card device chip npu tpu accelerator socket node replica instance pod core w kw hour gb forward ") {
 			m.Derived = true
 		}
 		// "PP=2" counts the stages of a pipeline, "decode heavy" is a workload, and "16 req" a load.
@@ -82,6 +82,7 @@ func Parse(name string) Meaning {
 			m.take(word)
 		}
 	}
+	m.Derived = m.Derived && (m.Subject != "goodput" || !IsOneOf(strings.Join(words, "_"), " slo_goodput sla_goodput goodput_slo "))
 	if m.Phase == "decode" && strings.HasPrefix(m.Test, "pp") && !strings.Contains(m.Test, "tg") {
 		m.Rest, m.Test = append(m.Rest, m.Test), "" // the prompt that the decoding followed
 	}
@@ -200,7 +201,7 @@ func (m *Meaning) take(word string) {
 		m.Phase = cmp.Or(m.Phase, "total")
 	case IsOneOf(word, " each user stream session single "):
 		m.Scope = "each"
-	case IsOneOf(word, " agg aggr aggregate aggregated system cluster "):
+	case IsOneOf(word, " agg aggr aggregate aggregated system sys cluster "):
 		m.Scope = "all"
 	case IsOneOf(word, " request requests req seq sequence "):
 		m.OfRequests = true

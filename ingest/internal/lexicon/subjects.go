@@ -33,7 +33,7 @@ var traits = sync.OnceValue(func() []trait {
 
 // spellings brings to one word what a trait's pattern looks for.
 var spellings = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer("llama.cpp", "llamacpp", "llama-server", "llamacpp", "llama-bench", "llamacpp", "tensorrt", "trt",
+	return strings.NewReplacer("llama.cpp", "llamacpp", "llama-server", "llamacpp", "llama-bench", "llamacpp", "tensorrt", "trt", "bfloat16", "bf16", "float16", "fp16", "float32", "fp32",
 		"tp=", "tp", "single-gpu", "tp1", "single gpu", "tp1")
 })
 

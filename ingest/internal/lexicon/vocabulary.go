@@ -40,7 +40,7 @@ const (
 	AdviceWords = " recommendation recommendations conclusion conclusions takeaway takeaways insights observations "
 	// otherWorkWords name a time or a rate that is not the model's.
 	otherWorkWords = otherTokenWords + "lag load loading queue queueing queued wait network startup init compile unaccounted " +
-		"simulation injected memory mem disk bandwidth connect connection download setup sleep pause cache transfer hit frame clock flops gflops tflops tops rejected "
+		"simulation injected memory mem disk bandwidth connect connection download setup sleep pause cache transfer hit frame clock flops gflops tflops tops rejected timestamps timeline "
 	// otherTokenWords are those whose work is counted in tokens too.
 	otherTokenWords = " tokenize tokenizer tokenization detokenize sampling sample sampler samplers embedding accept accepted acceptance drafted rerank train training load compress compression recompute "
 	inputWords      = " input prompt in prefill "
@@ -75,7 +75,7 @@ var phrases = sync.OnceValue(func() *strings.Replacer {
 		{"prefill", "prompt processing", "prompt eval", "prompt evaluation", "prompt process", "input processing"},
 		{"decode", "token generation", "text generation", "token gen"},
 		{"each", "per request", "per req", "per user", "per stream", "per session", "per client", "per seq", "per sequence", "per slot", "per agent", "per vu", "per connection", "per conversation",
-			"/ request", "/ req", "/ prompt", "/ user", "/ stream", "/ session", "single stream", "single user", "single request", "per prompt", "per query"},
+			"/ request", "/ req", "/ prompt", "/ user", "/ stream", "/ session", "single stream", "single user", "single request", "per prompt", "per query", "per sample"},
 		{"pertoken", "per token", "per tok", "/ token", "/ tok", "per output token"},
 		{"wall", "wall clock"},
 		{"total", "pp tg", "tot"},
@@ -295,7 +295,7 @@ func IsSummary(name string) bool {
 // HoldsSettings knows the keys, such as "config" and "load_params", under which a run's options are recorded.
 func HoldsSettings(key string) bool {
 	words := slices.DeleteFunc(syntax.WordsOf(key), func(word string) bool {
-		return IsOneOf(word, " benchmark bench test run load client cli workload rate ")
+		return IsOneOf(word, " benchmark bench test run load client cli workload rate scenario sweep experiment ")
 	})
 	return len(words) == 1 && IsOneOf(words[0], " config configuration cfg settings params parameters args arguments options limits quota quotas ")
 }
@@ -303,4 +303,9 @@ func HoldsSettings(key string) bool {
 // IsRareName knows the names that stand for a figure only where its usual name is missing.
 func IsRareName(phrase string) bool {
 	return syntax.ContainsAny(phrase, "first chunk", "first byte", "first response", "initial lat", "ttlt", "last token", "token gap", "token interval", "per min")
+}
+
+// NamesOtherPart knows the keys whose "model" or "backend" is not that of the server which was timed.
+func NamesOtherPart(key string) bool {
+	return AnyIsOneOf(syntax.WordsOf(key), " tokenizer judge grader draft drafter embedding embedder reranker retriever perplexity accuracy quality ")
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/tokgate/tokgate/schema"
 )
 
-// remarkPattern matches what a name says of its cells' form or number: "± std", "(n=3)".
-var remarkPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`± ?\pL+|\(n=\d+\)`) })
+// remarkPattern matches what a name says of its cells' form or number, or of their conditions: "± std", "(n=3)", "@ max".
+var remarkPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`± ?\pL+|\(n=\d+\)|@ ?(?:max|min)\b`) })
 
 func withoutRemarks(name string) string {
-	if !syntax.ContainsAny(name, "±", "(n=") || strings.HasPrefix(name, "±") {
+	if !syntax.ContainsAny(name, "±", "(n=", "@") || strings.HasPrefix(name, "±") {
 		return name
 	}
 	return remarkPattern().ReplaceAllString(name, "")

@@ -318,9 +318,11 @@ func (d *Draft) addQuantities(repeat *schema.Repeat) {
 	case !failuresKnown && all >= good && d.Has(Requests):
 		bad, failuresKnown = all-good, true
 	}
-	// A stated share of 0 may be rounded, or leave out a kind of failure.
-	if failuresKnown && d.Value(schema.ErrorRate) == 0 {
-		repeat.Metrics[schema.ErrorRate] = bad / max(good+bad, 1)
+	// A stated share may be rounded, or leave out a kind of failure.
+	const rounding = 0.005
+	stated, counted := d.Value(schema.ErrorRate), bad/max(good+bad, 1)
+	if failuresKnown && (stated == 0 || counted > stated+rounding) {
+		repeat.Metrics[schema.ErrorRate] = counted
 	}
 	repeat.Succeeded = Whole(good)
 	if failuresKnown || good > 0 || all > 0 {
