@@ -28,6 +28,14 @@ func TestARateIsNamedByItsFormula(t *testing.T) {
 		{"above the decode rate", `{"decode_tps": {"avg": 170.5}, "throughput_tok_s": {"avg": 237.5, "p90": 248.5}}`, "", metrics{"request_tps.mean": absent, "request_tps.p90": absent}},
 		{"over a sum of latencies", "users,requests,mean_latency_ms,p95_latency_ms,total_tokens,tokens_per_sec,total_time_s\n10,15,800,990,600,50,12\n", "concurrency=10", metrics{"request_tps.mean": 50, "output_tps": absent}},
 		{"of the system", "users,avg_tps,sys_throughput\n1,65.5,59.5\n4,66.5,62.5\n", "concurrency=4", metrics{"output_tps": 62.5}},
+		{"named for decoding, over the whole time", `{"completion_tokens": 108, "elapsed_s": 20, "decode_tok_s": 5.4}`, "", metrics{"request_tps.mean": 5.4, "decode_tps.mean": absent}},
+		{"with a request's prompt in it", "request_id,input_tokens,output_tokens,latency_ms,tok/s\n1,40,60,200,500\n2,45,55,250,400\n", "", metrics{"request_tps.mean": absent, "e2e_ms.mean": 225}},
+		{"of chunks", `{"ttft_ms": 80, "chunk_tps": 14.5}`, "", metrics{"output_tps": absent}},
+		{"of each gigabyte", "| Model | Decode tok/s | Tok/s por GB |\n|-|-|-|\n| a | 29.5 | 5.4 |\n", "model=a", metrics{"output_tps": absent}},
+		{"of a stretch of the run", "| Model | First 20% tok/s |\n|-|-|\n| a | 61.5 |\n", "model=a", metrics{"request_tps.p20": absent}},
+		{"alone, beside one under load", `{"np": 3, "single_tok_s": 42.5, "concurrent_per_req_tok_s": 22.5}`, "np=3", metrics{"request_tps.mean": 22.5}},
+		{"still under way", "n_gen = 214, tg = 14.43 t/s, tg_3s = 10.88 t/s\neval time = 17480.43 ms / 256 tokens (68.55 ms per token, 14.59 tokens per second)\n", "", metrics{"decode_tps.mean": 14.59}},
+		{"estimated beside a measured one", "| users | FP16 tok/s | INT4 tok/s |\n|-|-|-|\n| 1 | 24.5 (est) | 20.5 |\n", "column=INT4, concurrency=1", metrics{"output_tps": 20.5}},
 		{"at the greatest context", "| Model | tok/s @ max |\n|-|-|\n| a | 60.5 |\n", "model=a", metrics{"output_tps": 60.5}},
 		{"of prompts, by the caption", "The prefill slows as the context grows.\n\n| Context | tok/s |\n|-|-|\n| 1024 | 4795 |\n| 2048 | 3009 |\n", "context=1024", metrics{"prefill_tps.mean": 4795}},
 		{"of all, beside a test", "| Test | Aggregate tok/s | Per-request tok/s |\n|-|-|-|\n| tg128 | 34.5 | 12.5 |\n", "test=tg128", metrics{"output_tps": 34.5, "decode_tps.mean": absent}},
@@ -42,6 +50,11 @@ func TestATimeIsOneReplysOrTheRuns(t *testing.T) {
 		{"of many replies", `{"wall_time_s": 3.2, "prompt_tokens": 8000, "output_tokens": 6400, "output_tok_per_s": 2000}`, "", metrics{"e2e_ms.mean": absent}},
 		{"before any first token", `{"cold_ttft_ms": 1700, "warm_ttft_ms": 190, "cold_e2e_ms": 11000, "warm_e2e_ms": 9000, "save_latency_ms": 14.5}`, "column=warm", metrics{"e2e_ms.mean": 9000}},
 		{"of a whole test", `{"prefill_ms": 50, "decode_ms": 2900, "decode_tokens_per_sec": 44.5, "ctx_elapsed_s": 8.9}`, "", metrics{"e2e_ms.mean": absent}},
+		{"of a search", `{"total_time_ms": 12500, "ttft_ms": 900, "retrieval_latency_ms": 3.2}`, "", metrics{"e2e_ms.mean": 12500}},
+		{"a median of means", `{"mean_tpot_ms": {"median": 4.5}}`, "", metrics{"tpot_ms.mean": 4.5, "tpot_ms.p50": absent}},
+		{"a mean of medians", "### Latency (P50, ms)\n| users | Ref (mean±std) | New (mean±std) |\n|-|-|-|\n| 2 | 2417.5 ± 36.5 | 670.5 ± 22.5 |\n", "column=Ref, concurrency=2", metrics{"e2e_ms.p50": 2417.5}},
+		{"of requests of several tasks", `{"mean_tok_s": 28, "mean_ttft_s": 0.7, "results": [{"task": "a", "ttft_s": 0.8, "elapsed_s": 8, "completion_tokens": 229, "request_id": 1}, ` +
+			`{"task": "b", "ttft_s": 0.6, "elapsed_s": 6, "completion_tokens": 200, "request_id": 2}]}`, "requests=2", metrics{"e2e_ms.mean": 7000}},
 		{"shared out", "batch_size,tok/s,per_prompt_ms,wall_time_ms\n1,100.5,1000,1000\n8,750.5,150,1200\n", "batch_size=8", metrics{"e2e_ms.mean": 1200}},
 		{"too long for a reply", "| Model | tok/s | median time (s) |\n|-|-|-|\n| a | 250.5 | 540.5 |\n", "model=a", metrics{"e2e_ms.p50": absent, "output_tps": 250.5}},
 		{"of a part", "users,tok/s,avg_output_tokens,ttft_ms,avg_e2e_ms,avg_scheduler_latency_ms\n1,50,100,30,2000,0.03\n", "concurrency=1", metrics{"e2e_ms.mean": 2000}},
@@ -61,6 +74,7 @@ func TestALabelSaysNoMoreThanTheFile(t *testing.T) {
 		{"a link's text", "See the [TP=1 fit check](fit.md).\n\n| Model | tok/s |\n|-|-|\n| a | 60.5 |\n", "model=a", metrics{"output_tps": 60.5}},
 		{"a ratio in a long table", "model,metric,mean,ratio_to_base\na,ttft_ms,80,1.234\na,tpot_ms,9,1.611\nb,ttft_ms,90,1.872\nb,tpot_ms,8,2.013\n", "model=a", metrics{"ttft_ms.mean": 80, "tpot_ms.mean": 9}},
 		{"a share that omits timeouts", "users,ttft_ms,requests,succeeded,error_rate\n4,80,100,90,0.06\n", "concurrency=4", metrics{"error_rate": 0.1}},
+		{"a share of successes", "| users | tok/s | Success |\n|-|-|-|\n| 4 | 90.5 | 90.0% |\n", "concurrency=4", metrics{"error_rate": 0.1}},
 		{"characters", "Output length: 4328 chars\nMean TTFT: 80 ms\n", "", metrics{"ttft_ms.mean": 80}},
 		{"a rate in a banner", "===== QPS=0.5 =====\nMean TTFT: 80 ms\n", "rate=0.5", metrics{"request_rps": absent}},
 		{"another test's", `{"decode_tps": 30.5, "perplexity": {"dataset": "wiki", "value": 5.1}}`, "perplexity_dataset=wiki", metrics{"decode_tps.mean": 30.5}},
@@ -79,6 +93,9 @@ func TestUnlikeSetUpsAreNoRepeats(t *testing.T) {
 		"a first column":        "| Model / path | tok/s |\n|-|-|\n| small file | 28.5 |\n| split cache | 33.5 |\n",
 		"a limit on power":      "| Model | tok/s | Power |\n|-|-|-|\n| a | 23.5 | 230W |\n| a | 18.5 | 150W |\n",
 		"a count that is swept": "| repeats | TTFT (ms) |\n|-|-|\n| 16 | 80.5 |\n| 64 | 290.5 |\n",
+		"a lead-in":             "## Runs\nSmall model:\n\n```sh\nSIZE=2 \\\nrun\n```\n\n| Mode | tok/s |\n|-|-|\n| a | 8.5 |\n\nLarge model:\n\n| Mode | tok/s | TTFT (s) |\n|-|-|-|\n| a | 23.5 | 0.5 |\n",
+		"a kind of run":         "run_type,avg_ttft_ms\nconcurrent,187.5\nsequential,144.5\n",
+		"capitals":              "TP=8 DCP=8 decode=68.5 tok/s\nTP=8 DCP=1 decode=79.5 tok/s\n",
 		"a line's name":         "- fifo: 0.51 rps, p95 latency: 4883.5 ms\n- priority: 0.52 rps, p95 latency: 4700.5 ms\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -111,5 +128,31 @@ func TestARunThatIsATablesMedianStays(t *testing.T) {
 		"## Summary\n| Model | PP median (t/s) | TG median (t/s) |\n|-|-|-|\n| a | 1135.90 | 91.40 |\n"
 	if repeats := mustRead(t, []byte(text), ingest.Options{}).Points[0].Repeats; len(repeats) != 3 {
 		t.Errorf("got %d repeats, want 3", len(repeats))
+	}
+}
+
+func TestTokensOfAllRequestsAreCountedOnce(t *testing.T) {
+	for text, want := range map[string]float64{
+		`{"max_tokens": 400, "windows": [{"completed": 8, "tokens": 3200, "tok_s": 106.5}]}`: 3200,
+		`{"requests": 256, "input_tokens": 142827, "output_tokens": 133966, "tok_s": 247.5}`: 133966,
+	} {
+		if got := mustRead(t, []byte(text), ingest.Options{}).Points[0].Repeats[0].OutputTokens; got != want {
+			t.Errorf("%s has %v output tokens, want %v", text, got, want)
+		}
+	}
+}
+
+func TestTimesAndLaddersThatAreLeftOutAreNamed(t *testing.T) {
+	for text, name := range map[string]string{
+		`{"decode_tps": 7.5, "turns": [{"turn": 1, "time_s": 2.74}, {"turn": 2, "time_s": 3.14}]}`: "time_s",
+		`{"decode_tps": 28.5, "ladder_best": {"c1": 16.13, "c2": 28.63}}`:                          "ladder_best.c2",
+	} {
+		file, err := ingest.Read(strings.NewReader(text), "made-up", ingest.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !strings.Contains(strings.Join(file.Notes, "\n"), name) {
+			t.Errorf("the notes %q do not name %s", file.Notes, name)
+		}
 	}
 }

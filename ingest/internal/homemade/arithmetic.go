@@ -24,6 +24,7 @@ func (s *sheet) checkArithmetic() {
 		s.findWallTime()
 		s.proveUnits()
 		s.checkRates()
+		s.checkGeneration()
 		for _, c := range s.byName() {
 			s.findLatency(c)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokgate/tokgate/ingest/internal/reading"
+	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -92,21 +93,6 @@ func (s *sheet) alignStatistics() {
 	}
 }
 
-// checkGeneration finds a "generation" rate that is the tokens over the whole latency, and so has the prefill in it.
-func (s *sheet) checkGeneration() {
-	for _, c := range s.byName() {
-		if c.family() != schema.DecodeTPS || c.mapped || c.meaning.Phase != "generation" || s.beside(c).of(schema.RequestTPS, schema.TTFT, reading.DecodeTime) != nil {
-			continue
-		}
-		if prefill := s.beside(c).of(schema.PrefillTPS); prefill != nil && s.median(prefill, s.number) > 0 {
-			continue // the phases were timed apart
-		}
-		if fits(s.misfit(c, s.evidence(c), func(f facts) float64 { return over(f.output, f.latency) }), 1.02) {
-			c.becomeRate(schema.RequestTPS, "it is one reply's tokens over its whole latency")
-		}
-	}
-}
-
 // checkDecodingOfAll finds a decode rate that is the users over the time per token, and so no one request's. Even our own name for it gives way.
 func (s *sheet) checkDecodingOfAll(c *column) {
 	if c.family() != schema.DecodeTPS || c.mapped || !c.meaning.IsTypical() {
@@ -123,5 +109,35 @@ func (s *sheet) checkDecodingOfAll(c *column) {
 		c.leaveOut(unplaced + ": it is the rate of all requests while they decode")
 	default:
 		c.becomeRate(schema.OutputTPS, "it is the users over the time per token")
+	}
+}
+
+// checkGeneration finds a "decode" or "generation" rate that is the tokens over the whole time, from a script that never timed a first token.
+func (s *sheet) checkGeneration() {
+	for _, c := range s.byName() {
+		others := s.beside(c)
+		if c.family() != schema.DecodeTPS || c.mapped || c.reason == overDecodeTime || others.of(schema.RequestTPS, schema.TTFT, reading.DecodeTime) != nil {
+			continue
+		}
+		if prefill := others.of(schema.PrefillTPS); prefill != nil && s.median(prefill, s.number) > 0 {
+			continue // the phases were timed apart
+		}
+		whole := others.of(schema.E2E, reading.Duration)
+		isSurelyWhole := whole != nil && (whole.family() == schema.E2E || syntax.ContainsAny(whole.phrase, "elapsed", "wall", "total"))
+		if isSurelyWhole && fits(s.misfit(c, s.evidence(c), func(f facts) float64 { return over(f.output, f.wholeReply()) }), 1.02) {
+			for _, alike := range s.statisticsOf(c) {
+				alike.becomeRate(schema.RequestTPS, "it is one reply's tokens over its whole latency")
+			}
+		}
+	}
+}
+
+// checkInputInRate finds a request's rate that is exactly its prompt and its reply together over its latency.
+func (s *sheet) checkInputInRate() {
+	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.target.Name == schema.OutputTPS && !c.mapped }) {
+		hasPrompts := mostly(s.evidence(c), func(f facts) bool { return f.input > f.output/20 })
+		if hasPrompts && fits(s.misfit(c, s.evidence(c), facts.totalOfOne), 1.005) {
+			c.leaveOut("it repeats the input and the output over the latency")
+		}
 	}
 }

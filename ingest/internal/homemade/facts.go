@@ -154,7 +154,7 @@ func (s *sheet) evidence(about *column) []facts {
 		if f.tpot < fastestToken {
 			f.tpot = 0 // it is in another unit than it says
 		}
-		if output == nil && asked == nil {
+		if asked == nil && (output == nil || output == about) {
 			f.askedOutput = s.statedAround(i, schema.OutputTokens)
 		}
 		f.rps = cmp.Or(value(rps), over(f.count, f.wall))

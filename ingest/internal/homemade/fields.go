@@ -93,7 +93,7 @@ func (f *file) fieldsOf(line syntax.PairLine) []pairField {
 		p.family, p.meaning = c.kind(), c.meaning
 		if (p.isLabel && f.isPlainSetting(line.Line)) || (c.target.Kind == reading.ToFigure && c.figures > 0) || c.isBareShare() || c.mapped {
 			fields = append(fields, p)
-		} else if c.isCount() && (p.isLabel || lexicon.NamesSetting(p.own) || c.namesLength() || len(p.own) == 1 || i == 0 && !isCounter(p.own)) {
+		} else if c.isCount() && (p.isLabel || lexicon.NamesSetting(p.own) || c.namesLength() || len(p.own) == 1 || isAbbreviation(p.own) || i == 0 && !isCounter(p.own)) {
 			settings = append(settings, p)
 		}
 	}
@@ -124,6 +124,12 @@ func (f *file) fieldsOf(line syntax.PairLine) []pairField {
 		fields = append(fields, pairField{name: label, own: label, value: name, isLabel: true, namesLine: true})
 	}
 	return fields
+}
+
+// isAbbreviation knows the capitals in which people write a setting, as in "DCP=8".
+func isAbbreviation(key string) bool {
+	const longest = 4
+	return len(key) <= longest && key == strings.ToUpper(key) && !reading.IsIncidental(key) && !lexicon.NamesOutcome(key)
 }
 
 func (f *file) isOnlyName(key string) bool {

@@ -121,6 +121,9 @@ func saysUnmeasured(text string) bool {
 
 // markLostRuns fails a row whose mean lacks one of the runs beside it.
 func (s *sheet) markLostRuns(d *reading.Draft, row syntax.Row) {
+	if !slices.ContainsFunc(s.averagedRuns, func(c *column) bool { return c.cell(row) != "" }) && s.table == nil {
+		return // this record lists its runs in another way
+	}
 	if lost := lists.Find(s.averagedRuns, func(c *column) bool { return s.number(row, c) == 0 }); lost != nil && d.HasMeasures() {
 		d.Fault = cmp.Or(d.Fault, fmt.Sprintf("its run %q left no figure", lost.name))
 	}

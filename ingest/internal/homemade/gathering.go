@@ -13,7 +13,7 @@ import (
 )
 
 func (f *file) keep(s *sheet) {
-	if s.isBreakdown() || s.isOfKernels() || s.hasOnlyBounds() || s.isOfOtherWork() {
+	if s.isBreakdown() || s.isOfKernels() || s.hasOnlyBounds() || s.isSchedule() || s.isOfOtherWork() {
 		f.unknown = append(f.unknown, s)
 		return
 	}
@@ -42,6 +42,12 @@ func (s *sheet) hasOnlyBounds() bool {
 		isBound := strings.HasPrefix(c.phrase, "min ") || strings.HasPrefix(c.phrase, "max ") || len(c.meaning.Rest) > 0 && lexicon.IsOneOf(c.meaning.Statistic, " min max ")
 		return c.measures() && (c.mapped || !isBound)
 	}) == nil
+}
+
+// isSchedule reports whether a list inside a record has nothing but the rates that were to be offered.
+func (s *sheet) isSchedule() bool {
+	isOffered := func(c *column) bool { return c.isNamed("qps", "rps") && !c.mapped && !c.hasFineValues() }
+	return s.table == nil && s.origins[0].outer != nil && s.measures() && s.find(func(c *column) bool { return c.measures() && !isOffered(c) }) == nil
 }
 
 // isBreakdown reports whether the rows or the fields are the parts of some work, with nothing but the time of each.

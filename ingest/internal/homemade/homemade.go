@@ -133,6 +133,7 @@ func (f *file) settle(s *sheet) {
 	s.areRequests = f.holdsRequests(s)
 	if s.areRequests {
 		s.proveUnits()
+		s.checkInputInRate()
 		for _, c := range lists.Where(s.byName(), func(c *column) bool { return !c.mapped }) {
 			s.settleInRequests(c)
 		}

@@ -132,10 +132,10 @@ func (c *column) nameByItself() {
 	for _, key := range c.outer {
 		outer := lexicon.Parse(key)
 		// "Long prompt" names a case, and no phase.
-		if len(outer.Rest) > 0 && outer.Dimension() == "" && lexicon.IsOneOf(outer.Phase, " prompt input ") {
+		if outer.Dimension() == "" && (len(outer.Rest) > 0 && lexicon.IsOneOf(outer.Phase, " prompt input ") || len(outer.Rest) > 1 && outer.Phase == "prefill") {
 			outer.Phase = ""
 		}
-		c.meaning.Derived = c.meaning.Derived || outer.Derived || outer.IsOfOtherWork()
+		c.meaning.Derived = c.meaning.Derived || outer.Derived || outer.IsOfOtherWork() && c.ownMeaning.Subject != "ttft"
 		if c.takesSurroundings() && (c.meaning.Phase != "total" || c.meaning.Subject != "" || c.meaning.Unit != "" && c.meaning.Dimension() != schema.UnitMilliseconds) {
 			c.meaning = c.meaning.Within(outer)
 		}

@@ -93,14 +93,21 @@ func isComparisonRow(row syntax.Row, measures []*column) bool {
 		}
 		digits, rest := syntax.CutNumber(c.cell(row))
 		word, _, _ := strings.Cut(rest, " ")
-		_, remark, _ := strings.Cut(rest, "(")
-		isWish := lexicon.IsOneOf(strings.ToLower(remark), " target) goal) ") || lexicon.IsForecast(strings.TrimSuffix(remark, ")")) || saysUnmeasured(remark)
-		if digits == "" || !isWish && !lexicon.IsOneOf(word, " % x × ") {
+		if digits == "" || !isForecastCell(rest) && !lexicon.IsOneOf(word, " % x × ") {
 			return false
 		}
 		found = true
 	}
 	return found
+}
+
+// isForecastCell knows "60 (target)" and "24 tok/s (est)".
+func isForecastCell(cell string) bool {
+	if !strings.HasSuffix(cell, ")") {
+		return false
+	}
+	_, remark, _ := strings.Cut(strings.ToLower(strings.TrimSuffix(cell, ")")), "(")
+	return lexicon.IsOneOf(remark, " target goal ") || lexicon.IsForecast(remark) || saysUnmeasured(remark)
 }
 
 // isAside reports whether a row names some other outcome and lacks the unit, where only the units in the cells say what a table holds.

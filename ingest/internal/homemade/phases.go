@@ -36,7 +36,7 @@ func (p *part) rateNamedBy(cell string, c *column) string {
 	switch {
 	case isBare && c.distinct["prefill"] > 0 && c.distinct["prefill"]+c.distinct["decode"] == c.filled && cell != "":
 		return cell + "_tps"
-	case isBare && c.target.Kind == reading.ToLabel && syntax.ContainsAny(strings.ToLower(cell), "pure decode", "decode only", "decode-only"):
+	case isBare && c.target.Kind == reading.ToLabel && syntax.ContainsAny(strings.ToLower(cell), "pure decode", "decode only", "decode-only", ", decode"):
 		return schema.DecodeTPS
 	case isOfOnePhase && strings.HasPrefix(cell, "tg"):
 		if rest, _ := lexicon.CutTest(cell); rest == "" {

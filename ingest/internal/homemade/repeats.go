@@ -71,7 +71,7 @@ func (s *sheet) parts() []*part {
 }
 
 func (p *part) statesAggregate() bool {
-	return p.test == "" && (&sheet{columns: p.measures}).hasAggregate()
+	return (&sheet{columns: p.measures}).hasAggregate()
 }
 
 func isCode(name string) bool {
@@ -211,6 +211,8 @@ func (f *file) fill(d *reading.Draft, s *sheet, p *part, place int) *reading.Dra
 		case c.lists != nil && c.lists[int32(place)] != nil:
 			f.Put(d, c.target, c.lists[int32(place)], c.unit)
 		case text == "":
+		case c.target.Kind == reading.ToFigure && !c.mapped && isForecastCell(text):
+			f.LeaveOut(schema.PassedOver, row.Line, "left out %q, which is no measurement", syntax.Abridge(text, 40))
 		case c.isVariant && !c.mapped:
 			labelVariant(d, text, func(variant string) { d.SetLabel("column", variant) })
 		case c.isSetting && c.target.Kind == reading.ToNothing:

@@ -38,9 +38,6 @@ func (s *sheet) labelRowNames() {
 			c.becomeLabel(schema.OutputTokens, "it names the rows")
 			known = append(known, c)
 		}
-		if c.target.Name == reading.Executions && c.index == 0 && len(c.distinct) == len(s.rows) && c.isSwept() && !c.mapped {
-			c.leaveOut("") // it is what the table varies
-		}
 		if c.target.Kind != reading.ToNothing || c.mapped || slices.Contains(known, c) || !c.mayNameRow() || !s.variesWithin(c, known) {
 			continue
 		}

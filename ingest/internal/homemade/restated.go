@@ -139,7 +139,7 @@ func sortedValues(drafts []*reading.Draft) []float64 {
 	return values
 }
 
-// restates reports whether half of a row's figures, or more, are among some sorted values, as far as they are written out.
+// restates reports whether a row's figures, or in prose half of them, are among some sorted values, as far as they are written out.
 func (s *sheet) restates(row syntax.Row, values []float64) bool {
 	matched, all := 0, 0
 	for _, c := range s.columns {
@@ -152,7 +152,7 @@ func (s *sheet) restates(row syntax.Row, values []float64) bool {
 			matched++
 		}
 	}
-	return matched > 0 && 2*matched >= all
+	return matched > 0 && (matched == all || s.amidProse && 2*matched >= all)
 }
 
 // isAmong reports whether a figure is one of some sorted values, as far as it is written out. It may be in seconds.

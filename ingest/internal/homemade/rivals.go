@@ -87,7 +87,10 @@ func (s *sheet) findLoneUser() {
 		return c.measures() && !c.mapped && c.variant == "" && strings.HasPrefix(c.phrase, "single ")
 	})
 	hasRival := func(c *column) bool {
-		return c.family() == schema.TTFT && s.find(func(other *column) bool { return other.family() == schema.TTFT && !slices.Contains(alone, other) }) != nil
+		return s.find(func(other *column) bool {
+			isUnderLoad := c.family() == schema.TTFT || strings.HasPrefix(other.phrase, "concurrent ")
+			return isUnderLoad && other.family() == c.family() && !slices.Contains(alone, other)
+		}) != nil
 	}
 	if slices.ContainsFunc(alone, hasRival) {
 		for _, c := range alone {
@@ -127,7 +130,7 @@ func (c *column) qualifier() string {
 	case loadIn(strings.Join(own.Rest, " ")) != "":
 		return strings.Join(own.Rest, " ")
 	case own.Dimension() == "" && own.Statistic == "" && own.Test == "", len(c.meaning.Rest) == 1 && c.meaning.Rest[0] == c.own:
-		return c.own
+		return strings.TrimSpace(lexicon.WithoutRemarks(c.own))
 	}
 	last := own.Rest[len(own.Rest)-1]
 	from, to := strings.Index(c.own, own.Rest[0]), strings.LastIndex(c.own, last)

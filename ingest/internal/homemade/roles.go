@@ -28,7 +28,14 @@ func (c *column) namesLength() bool {
 	return c.isNamed("input", "prompt", "in", "output", "out", "gen") && c.isCount() && c.largest >= 8
 }
 
-func (c *column) becomeOwnLabel(reason string) { c.becomeLabel(syntax.LabelName(c.name), reason) }
+func (c *column) becomeOwnLabel(reason string) {
+	const longest = 60
+	name := c.name
+	if len(name) > longest && len(c.outer) > 0 && strings.Contains(c.outer[0], " ") {
+		name = c.own // what it stands under is a line of prose
+	}
+	c.becomeLabel(syntax.LabelName(name), reason)
+}
 
 // settleInPoints decides the role of each column that is no metric, where a row is a point's repeat.
 func (s *sheet) settleInPoints() {
@@ -72,6 +79,10 @@ func (s *sheet) settleCount(c *column) {
 	switch {
 	case c.target.Name == reading.Executions && s.round != "":
 		c.leaveOut("each round is a row of its own")
+	case c.target.Name == reading.Executions && len(c.distinct) > 1 && len(c.distinct) == c.filled && c.largest > manyRounds && c.isSwept():
+		c.leaveOut("") // it is what the rows vary, such as how often a prompt's text is repeated
+	case c.isNamed("success") && c.unit == "%" && c.hasOneUnit():
+		c.become(reading.FigureTarget(reading.SuccessRate, "%"), byName)
 	case c.isNamed("run id", "run number"), c.isNamed("run") && strings.Trim(strings.ToLower(c.sample), "run #-_0123456789") == "":
 		c.become(reading.Target{Kind: reading.ToRun}, byName)
 	case outcome != "":

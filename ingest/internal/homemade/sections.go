@@ -124,6 +124,9 @@ func (f *file) addTitles(sheets []*sheet, paths map[*sheet][]string) {
 		}
 	}
 	isLike := func(s *sheet) string {
+		if s.isPrinted() && !s.amidProse && f.leadIn(s) != "" {
+			return strings.Join(paths[s], "\n")
+		}
 		if s.isReport() {
 			return strings.Join(slices.Concat(paths[s], s.table.Header, lists.Map(s.columns, (*column).family)), "\n")
 		}
@@ -139,10 +142,20 @@ func (f *file) addTitles(sheets []*sheet, paths map[*sheet][]string) {
 	}
 }
 
+// leadIn returns a few words such as "Code content:" that introduce a table, or the command above it, and name no metric.
+func (f *file) leadIn(s *sheet) string {
+	const mostWords = 6
+	caption := f.Doc.Caption(f.Doc.StartOfBlockAbove(s.table.Line))
+	if s.amidProse || !strings.HasSuffix(caption, ":") || len(strings.Fields(caption)) > mostWords || syntax.NamesMetric(caption) || isOfMetrics(caption) {
+		return ""
+	}
+	return caption
+}
+
 // steadyCaption returns the line above a sheet if it is a short name, which another run would print alike.
 func (f *file) steadyCaption(s *sheet) string {
 	const mostWords = 10
-	caption := strings.Trim(f.Doc.Caption(s.table.Line), " -*#.:")
+	caption := strings.Trim(cmp.Or(f.leadIn(s), f.Doc.Caption(s.table.Line)), " -*#.:")
 	key, _, isPair := strings.Cut(caption, ": ")
 	// In a log, any line that is no tag and no pair may be a prompt or a reply.
 	mayBeText := s.amidProse && !strings.HasPrefix(caption, "[") && (!isPair || strings.Count(key, " ") > 1)
@@ -180,7 +193,7 @@ func (f *file) titlesBetween(end int32, s *sheet) (titles []string) {
 		text := strings.Trim(syntax.PlainCell(f.Doc.Lines[line-1]), " -*#.:")
 		key := openingOf(text)
 		isSteady := !syntax.NamesMetric(text) && !measuredPattern().MatchString(text) && !reading.IsIncidental(key) && !lexicon.NamesOutcome(key) && lexicon.Parse(key).Exact == ""
-		if isSteady && key != "" && key != text && len(text) <= reading.LongestLabel && len(strings.Fields(text)) <= mostWords && !strings.ContainsAny(text, "|`") {
+		if isSteady && key != "" && key != text && len(text) <= reading.LongestLabel && len(strings.Fields(text)) <= mostWords && !strings.ContainsAny(text, "|`\\") {
 			titles = append(titles, text)
 		}
 	}

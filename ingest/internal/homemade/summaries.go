@@ -27,7 +27,8 @@ func (f *file) chooseShapes() []*sheet {
 				other.proveUnits()
 				s.borrowUnits(other.sheet)
 				s.borrowRates(other.sheet)
-				isCovered, canComplete := s.covers(other.sheet), other.parent == s && !other.holdsSetUps()
+				isCovered := s.covers(other.sheet)
+				canComplete := other.parent == s && (!other.holdsSetUps() || isCovered && other.sharesLabels())
 				if other.parent == s.parent && other.addsTo(s.sheet) && s.onlyAverages(other.sheet) {
 					dropped[s] = true
 					continue
@@ -102,6 +103,13 @@ func (s *shape) holdsSetUps() bool {
 	}) != nil
 }
 
+// sharesLabels reports whether the records inside one outer record differ at most in words such as their task, and so were one load.
+func (s *shape) sharesLabels() bool {
+	return s.origins[0].entry == "" && s.find(func(c *column) bool {
+		return (c.target.Kind == reading.ToLabel || c.target.Name == reading.InputLength && c.isLadder()) && s.variesWithin(c, nil)
+	}) == nil
+}
+
 // surrounds reports whether some typical figure of each outer record lies among those of the records inside it, as their mean would.
 func (s *sheet) surrounds(outer *sheet) bool {
 	for _, summary := range lists.Where(outer.columns, func(c *column) bool { return c.measures() && c.meaning.IsTypical() }) {
@@ -156,10 +164,10 @@ func (s *sheet) covers(requests *sheet) bool {
 	return !lacksFirstToken && !lacksSpeed && !lacksLatency
 }
 
-// addsTo reports whether requests have a latency, or a figure that the user has mapped, which their summary lacks.
+// addsTo reports whether requests have a latency, a speed, or a figure that the user has mapped, which their summary lacks.
 func (s *sheet) addsTo(summary *sheet) bool {
 	isMapped := s.find(func(c *column) bool { return c.mapped && c.measures() && summary.of(c.family()) == nil }) != nil
-	return isMapped || s.of(schema.E2E, reading.Duration) != nil && summary.of(schema.E2E) == nil
+	return isMapped || s.hasSpeed() && !summary.hasSpeed() || s.of(schema.E2E, reading.Duration) != nil && summary.of(schema.E2E) == nil
 }
 
 // onlyAverages reports whether a summary has nothing but statistics of some requests' figures, and no label or count that they lack.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
+	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -17,25 +19,45 @@ const fastestReply, fastestPrefill = 1500, 100_000
 // findSums finds the counts that cannot be one request's: they grow with the batch, or would make a request impossibly fast.
 func (s *sheet) findSums() {
 	input, output := s.of(reading.InputLength), s.of(reading.OutputLength)
-	if input == nil || output == nil || input.mapped || output.mapped || input.meaning.Scope == "each" {
+	if output == nil || output.mapped || output.meaning.Scope == "each" {
 		return
 	}
+	if input != nil && (input.mapped || input.meaning.Scope == "each") {
+		input = nil
+	}
 	reason := ""
+	isBeyondOne := func(f facts) bool {
+		return max(f.count, f.users) > 1 && s.number(f.row, output) > cmp.Or(contradicted*f.askedOutput, longestReply)
+	}
 	isTooFast := func(f facts) bool {
 		tokens := s.number(f.row, output)
-		isTooLong := tokens > 2*usualReply && over(s.number(f.row, input), f.ttft) > fastestPrefill
+		isTooLong := tokens > 2*usualReply && over(f.input, f.ttft) > fastestPrefill
 		return isTooLong || f.latency == 0 && max(f.count, f.users) == 0 && over(tokens, f.wall) > fastestReply
 	}
 	switch users := cmp.Or(s.of(schema.Concurrency), s.batch()); {
-	case users != nil && s.growsWith(users, input) && s.growsWith(users, output):
+	case users != nil && s.growsWith(users, output):
 		reason = "it grows with the users, and so is their sum"
+	case output.meaning.Statistic == "" && mostly(s.evidence(output), isBeyondOne):
+		reason = "it is more than one reply could have"
 	case output.meaning.Statistic == "" && mostly(s.evidence(output), isTooFast):
 		reason = "no one request could have had so many in that time"
 	default:
 		return
 	}
-	input.becomeFigure(reading.TotalInput, reason)
 	output.becomeFigure(reading.TotalOutput, reason)
+	if input != nil && s.followsSum(input, output) {
+		input.becomeFigure(reading.TotalInput, reason)
+	}
+}
+
+// followsSum reports whether a count of input keeps in step with a sum of output, or is named like it where there is only one.
+func (s *sheet) followsSum(input, output *column) bool {
+	const inStep = 1.3
+	if input.meaning.Statistic != output.meaning.Statistic {
+		return false
+	}
+	shares := lists.Map(s.rows, func(row syntax.Row) float64 { return over(s.number(row, input), s.number(row, output)) })
+	return s.of(schema.Concurrency) == nil && s.batch() == nil || slices.Max(shares) <= inStep*slices.Min(shares) && (len(s.rows) == 1 || len(input.distinct) > 1)
 }
 
 // findTotals tells whether counts of tokens are sums over all requests: then a throughput is made of them.

@@ -213,6 +213,9 @@ func (s *sheet) borrowUnits(other *sheet) {
 			continue
 		}
 		own, theirs := s.median(c, s.number), other.median(stated, other.value)
+		if c.meaning.Statistic == "mean" && len(s.rows) == 1 {
+			theirs = lists.Sum(other.rows, func(row syntax.Row) float64 { return other.value(row, stated) }) / float64(len(other.rows))
+		}
 		for unit, scale := range map[string]float64{"s": 1000, "ms": 1} {
 			if ratio := over(own*scale, theirs); ratio > 0 && max(ratio, 1/ratio) <= alike {
 				c.target.Unit, c.reason = unit, fmt.Sprintf("only in this unit is it of a size with its parts' %q", stated.name)

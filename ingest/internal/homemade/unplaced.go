@@ -41,15 +41,22 @@ func (f *file) noteUnreadSheets() {
 	for _, s := range lists.Distinct(slices.Concat(f.unknown, f.sheetsOfShapes())) {
 		switch {
 		case s.isSummedUp:
-			f.noteColumns(s, func(c *column) bool { return c.measures() && !kinds[c.kind()] })
+			f.noteColumns(s, func(c *column) bool {
+				return c.measures() && !kinds[c.kind()] || c.listsTimes() && !kinds[schema.E2E]
+			})
 		case !slices.Contains(f.sheets, s):
 			isOpen := len(f.sheets) > 0 && (s.table == nil || !s.isOfOtherFigures())
 			f.noteColumns(s, func(c *column) bool {
 				isReadElsewhere := c.target.Name == reading.Duration && len(c.outer) > 0 && names[c.own]
-				return c.measures() || c.isLost() || isReadElsewhere || isOpen && s.mayBeMain(c) && (c.index > 0 || !s.isPrinted())
+				return c.measures() || c.isLost() || c.listsTimes() || isReadElsewhere || isOpen && s.mayBeMain(c) && (c.index > 0 || !s.isPrinted())
 			})
 		}
 	}
+}
+
+// listsTimes reports whether several records each have a time, which may be a reply's.
+func (c *column) listsTimes() bool {
+	return c.target.Name == reading.Duration && c.figures > 1 && c.fractional
 }
 
 // isOfOtherFigures reports whether the nearest heading says that a table is of memory, cost or quality.
@@ -79,6 +86,9 @@ func (s *sheet) mayBeMain(c *column) bool {
 	isOpen := c.target.Kind == reading.ToNothing && !c.mapped && !c.isSetting && !strings.HasPrefix(c.reason, "it repeats") && m.Exact == "" && !m.IsOfOtherWork()
 	if !isOpen || !c.hasNumbers() || c.isOfOtherQuantity() {
 		return false
+	}
+	if len(c.outer) > 0 && c.own != "" && (loadIn(c.own) != "" && c.fractional || lexicon.IsOneOf(c.outer[0], " prefill decode ") && syntax.IsDigit(c.own[0])) {
+		return true // a figure for each load or length
 	}
 	if m.Derived {
 		return m.IsSpeedOrLatency() && lexicon.AnyIsOneOf(strings.Fields(c.phrase), " worst gap ")

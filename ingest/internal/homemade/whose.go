@@ -101,7 +101,7 @@ func (k *rateCheck) takeBetterRole() bool {
 		return false
 	case c.lacksUnit(), k.named > contradicted:
 	case k.best.family == schema.TotalTPS && k.bestMisfit < 1.002 && k.named > 1.03:
-	case isUntested && k.best.family == schema.RequestTPS && k.bestMisfit < 1.05 && isBareAverage:
+	case isUntested && k.best.family == schema.RequestTPS && isBareAverage:
 	case isUntested && c.family() == schema.TotalTPS && k.bestMisfit <= 1.02 && (!k.isLoaded || k.best.family == schema.OutputTPS):
 	case isUntested && k.best.family == schema.OutputTPS && k.isOfOneRequest() && k.isLoaded && !k.fitsOneUser(c, k.telling):
 	default:

@@ -45,7 +45,7 @@ func Parse(name string) Meaning {
 	if letter, value, _ := strings.Cut(name, "="); len(letter) == 1 && syntax.IsShortNumber(value) && !strings.EqualFold(letter, "c") {
 		return Meaning{Rest: []string{name}, Test: m.Test} // a setting: "n=4" is no sample's size, and "p=1" no percentile
 	}
-	words := joinPercentiles(syntax.WordsOf(withoutRemarks(withSides(name))))
+	words := joinPercentiles(syntax.WordsOf(WithoutRemarks(withSides(name))))
 	m.Exact = countOf(strings.Join(words, " "))
 	words = joinChips(words)
 	m.Derived = len(words) > 1 && AnyIsOneOf(words, " score scores ") && !strings.HasSuffix(name, ")") // by itself or with a unit, a "score" is the figure
@@ -56,7 +56,7 @@ func Parse(name string) Meaning {
 	if last := len(words) - 1; m.Unit == "" && last > 0 && strings.HasSuffix(name, "(min)") && IsOneOf(words[last-1], " time duration ") {
 		words, m.Unit = words[:last], "min"
 	}
-	if _, second := CutUnit(slices.Clone(words)); second == syntax.PerSecond || (second == "w" && m.Unit == schema.UnitTokensPerSecond) || (second == "pct" && words[0] == second) {
+	if _, second := CutUnit(slices.Clone(words)); second == syntax.PerSecond || (m.Unit == schema.UnitTokensPerSecond && (second == "w" || second == "gb" && !strings.ContainsAny(name, "0123456789"))) || (second == "pct" && words[0] == second) {
 		m.Derived = true // two columns that ran together, an efficiency, or a change in percent
 	}
 	words = slices.DeleteFunc(words, m.takeStatistic)
@@ -249,7 +249,10 @@ func (m Meaning) Within(outer Meaning) Meaning {
 		if m.Subject == "" || (m.Subject == "time" && m.Phase == "") {
 			m.Subject = cmp.Or(outer.Subject, m.Subject)
 		}
-		// The mean under a key "p95" is taken over runs.
+		// The mean under a key "p95" is taken over runs, and so is the median under a key "mean_tpot".
+		if m.Statistic == "p50" && outer.Statistic == "mean" && outer.Subject != "" && m.Subject == outer.Subject && own == "" {
+			m.Statistic = outer.Statistic
+		}
 		if m.Statistic == "" || m.IsTypical() && strings.HasPrefix(outer.Statistic, "p") && m.Subject == "" && (m.Dimension() == "" || len(m.Rest) > 0) {
 			m.Statistic = outer.Statistic
 		}
@@ -286,6 +289,9 @@ func (m Meaning) IsPlain() bool { return len(m.Rest) == 0 && !m.Derived }
 
 // IsOfOtherWork reports whether a time or a rate is not the model's, as "load time" and "memory throughput" are not.
 func (m Meaning) IsOfOtherWork() bool {
+	if m.Dimension() == syntax.PerSecond && len(m.Rest) == 1 && IsOneOf(strings.ToLower(m.Rest[0]), " chunk chunks event events char chars word words ") {
+		return true // it counts these, and no tokens
+	}
 	words := otherWorkWords
 	if u, _ := syntax.LookupUnit(m.Unit); u.Dimension == schema.UnitTokensPerSecond {
 		words = otherTokenWords

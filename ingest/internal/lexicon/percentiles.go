@@ -27,6 +27,8 @@ func joinPercentiles(words []string) []string {
 		}
 		if mark != "%" {
 			number = asPercent(number)
+		} else if i > 0 && IsOneOf(words[i-1], " first last initial final ") {
+			continue // it is a stretch of the run
 		}
 		if IsOneOf(mark, percentileMarks) && syntax.IsPlain(strings.Replace(number, ".", "", 1)) && syntax.StatisticOf("p"+number) != "" && (!strings.Contains(number, ".") || IsOneOf(number, usualPercents)) {
 			words = slices.Replace(words, i, i+2, "p"+number)

@@ -14,9 +14,12 @@ import (
 )
 
 // remarkPattern matches what a name says of its cells' form or number, or of their conditions: "± std", "(n=3)", "@ max".
-var remarkPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`± ?\pL+|\(n=\d+\)|@ ?(?:max|min)\b`) })
+var remarkPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\(mean ?± ?\pL+\)|± ?\pL+|\(n=\d+\)|@ ?(?:max|min)\b`)
+})
 
-func withoutRemarks(name string) string {
+// WithoutRemarks takes those out of a name.
+func WithoutRemarks(name string) string {
 	if !syntax.ContainsAny(name, "±", "(n=", "@") || strings.HasPrefix(name, "±") {
 		return name
 	}

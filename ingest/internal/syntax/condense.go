@@ -13,7 +13,7 @@ const largeLog = 8 << 20
 
 // IsStatusLine reports whether a line is a server's running account of itself, whose rates are no benchmark's result.
 func IsStatusLine(line string) bool {
-	return ContainsAny(line, "Running: ", "running-req", "queue-req", "Pending: ", "HTTP/1.", "Avg prompt throughput: ", "n_decoded = ", "est. speed input: ")
+	return ContainsAny(line, "Running: ", "running-req", "queue-req", "Pending: ", "HTTP/1.", "Avg prompt throughput: ", "n_decoded = ", "tg_3s = ", "est. speed input: ")
 }
 
 // isLog tells a log from JSON by its first bytes.

@@ -144,3 +144,21 @@ func (d *Document) IsInProgram(line int32) bool {
 	}
 	return false
 }
+
+// StartOfBlockAbove returns the first line of a fenced block that ends just above a line, or else that line.
+func (d *Document) StartOfBlockAbove(line int32) int32 {
+	const reach = 30
+	above := d.Lines[max(int(line)-1-reach, 0) : line-1]
+	fences := 0
+	for i, text := range slices.Backward(above) {
+		switch text = strings.TrimSpace(text); {
+		case isFence(text) && fences > 0:
+			return line - int32(len(above)-i)
+		case isFence(text) && len(text) == len("```"):
+			fences++
+		case fences == 0 && text != "":
+			return line
+		}
+	}
+	return line
+}
