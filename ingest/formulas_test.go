@@ -75,6 +75,7 @@ func TestALabelSaysNoMoreThanTheFile(t *testing.T) {
 		{"a ratio in a long table", "model,metric,mean,ratio_to_base\na,ttft_ms,80,1.234\na,tpot_ms,9,1.611\nb,ttft_ms,90,1.872\nb,tpot_ms,8,2.013\n", "model=a", metrics{"ttft_ms.mean": 80, "tpot_ms.mean": 9}},
 		{"a share that omits timeouts", "users,ttft_ms,requests,succeeded,error_rate\n4,80,100,90,0.06\n", "concurrency=4", metrics{"error_rate": 0.1}},
 		{"a share of successes", "| users | tok/s | Success |\n|-|-|-|\n| 4 | 90.5 | 90.0% |\n", "concurrency=4", metrics{"error_rate": 0.1}},
+		{"a digest and a checkout", `{"trace_sha": "542f29a37371d46177fa5d1c92d3da2edd2d9acb", "root": "/work/job-7/bench", "tok_s": 9.5}`, "", metrics{"output_tps": 9.5}},
 		{"characters", "Output length: 4328 chars\nMean TTFT: 80 ms\n", "", metrics{"ttft_ms.mean": 80}},
 		{"a rate in a banner", "===== QPS=0.5 =====\nMean TTFT: 80 ms\n", "rate=0.5", metrics{"request_rps": absent}},
 		{"another test's", `{"decode_tps": 30.5, "perplexity": {"dataset": "wiki", "value": 5.1}}`, "perplexity_dataset=wiki", metrics{"decode_tps.mean": 30.5}},

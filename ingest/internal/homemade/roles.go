@@ -10,6 +10,7 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/filename"
 	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -154,6 +155,11 @@ func (s *sheet) settleUnknown(c *column) {
 		c.leaveOut("")
 	case c.isVerdict() || (lexicon.NamesOutcome(c.own) && (c.hasNumbers() || c.meaning.Derived)) || (c.meaning.Derived && c.figures == 0 && c.hasNumbers() && !lexicon.NamesSetting(c.own)):
 		c.leaveOut("")
+	case !c.holds(func(text string) bool { return !isDigest(text) }) && !schema.IsVersion(syntax.LabelName(c.name)):
+		c.leaveOut("it holds digests, which another run may not share")
+		c.filled = 0 // so that no later step takes it for a setting
+	case !c.holds(func(text string) bool { return !strings.HasPrefix(text, "/") || strings.Count(text, "/") < 3 }):
+		c.isSetting, c.reason = true, "it holds paths, which only keep apart rows that differ in nothing else"
 	case c.figures == 0 && c.index > 0 && c.holdsSentences():
 		c.isSetting, c.reason = true, "it holds sentences, which only keep apart rows that differ in nothing else"
 	case c.holdsMeasurements() && !lexicon.NamesSetting(c.own):
@@ -171,6 +177,11 @@ func (s *sheet) settleUnknown(c *column) {
 	default:
 		c.becomeOwnLabel("it is named like a setting")
 	}
+}
+
+func isDigest(text string) bool {
+	const shortest = 32
+	return len(text) >= shortest && filename.IsIdentifier(strings.TrimPrefix(text, "sha256:"))
 }
 
 // holdsMeasurements reports whether a column of text has a price, a share, a fraction or a clock in each cell, and no two alike.
