@@ -36,6 +36,9 @@ func TestARateIsNamedByItsFormula(t *testing.T) {
 		{"alone, beside one under load", `{"np": 3, "single_tok_s": 42.5, "concurrent_per_req_tok_s": 22.5}`, "np=3", metrics{"request_tps.mean": 22.5}},
 		{"still under way", "n_gen = 214, tg = 14.43 t/s, tg_3s = 10.88 t/s\neval time = 17480.43 ms / 256 tokens (68.55 ms per token, 14.59 tokens per second)\n", "", metrics{"decode_tps.mean": 14.59}},
 		{"estimated beside a measured one", "| users | FP16 tok/s | INT4 tok/s |\n|-|-|-|\n| 1 | 24.5 (est) | 20.5 |\n", "column=INT4, concurrency=1", metrics{"output_tps": 20.5}},
+		{"of the prompt over the whole reply", `{"prompt_tokens": 45, "completion_tokens": 2048, "elapsed_s": 150, "prompt_tok_s": 0.3, "tok_s": 13.65}`, "input_tokens=~45", metrics{"prefill_tps.mean": absent}},
+		{"beside its forecast", `{"gen_tps": 17.5, "gen_tps_predicted": 19.5}`, "", metrics{"decode_tps.mean": 17.5}},
+		{"of requests, in short", `{"reqs": 1.57, "succ": 199, "tok_s": 618.5}`, "requests=199", metrics{"request_rps": 1.57}},
 		{"at the greatest context", "| Model | tok/s @ max |\n|-|-|\n| a | 60.5 |\n", "model=a", metrics{"output_tps": 60.5}},
 		{"of prompts, by the caption", "The prefill slows as the context grows.\n\n| Context | tok/s |\n|-|-|\n| 1024 | 4795 |\n| 2048 | 3009 |\n", "context=1024", metrics{"prefill_tps.mean": 4795}},
 		{"of all, beside a test", "| Test | Aggregate tok/s | Per-request tok/s |\n|-|-|-|\n| tg128 | 34.5 | 12.5 |\n", "test=tg128", metrics{"output_tps": 34.5, "decode_tps.mean": absent}},
@@ -55,6 +58,9 @@ func TestATimeIsOneReplysOrTheRuns(t *testing.T) {
 		{"a mean of medians", "### Latency (P50, ms)\n| users | Ref (mean±std) | New (mean±std) |\n|-|-|-|\n| 2 | 2417.5 ± 36.5 | 670.5 ± 22.5 |\n", "column=Ref, concurrency=2", metrics{"e2e_ms.p50": 2417.5}},
 		{"of requests of several tasks", `{"mean_tok_s": 28, "mean_ttft_s": 0.7, "results": [{"task": "a", "ttft_s": 0.8, "elapsed_s": 8, "completion_tokens": 229, "request_id": 1}, ` +
 			`{"task": "b", "ttft_s": 0.6, "elapsed_s": 6, "completion_tokens": 200, "request_id": 2}]}`, "requests=2", metrics{"e2e_ms.mean": 7000}},
+		{"of a prompt alone", `{"prompt_tokens": 66000, "prefill_tok_s": 2000, "seconds": 33}`, "input_tokens=~66000", metrics{"e2e_ms.mean": 33000}},
+		{"after hidden thinking", "request_id,ttft_s,latency_s,output_tokens\n1,804,808,12900\n2,500,502,8100\n", "", metrics{"first_answer_ms.mean": 652000, "decode_tps.mean": absent}},
+		{"of an empty reply", "request_id,latency_s,output_tokens,error\n1,6.5,1024,\n2,0.03,0,\n", "", metrics{"e2e_ms.mean": 6500, "error_rate": 0.5}},
 		{"shared out", "batch_size,tok/s,per_prompt_ms,wall_time_ms\n1,100.5,1000,1000\n8,750.5,150,1200\n", "batch_size=8", metrics{"e2e_ms.mean": 1200}},
 		{"too long for a reply", "| Model | tok/s | median time (s) |\n|-|-|-|\n| a | 250.5 | 540.5 |\n", "model=a", metrics{"e2e_ms.p50": absent, "output_tps": 250.5}},
 		{"of a part", "users,tok/s,avg_output_tokens,ttft_ms,avg_e2e_ms,avg_scheduler_latency_ms\n1,50,100,30,2000,0.03\n", "concurrency=1", metrics{"e2e_ms.mean": 2000}},
@@ -76,6 +82,9 @@ func TestALabelSaysNoMoreThanTheFile(t *testing.T) {
 		{"a share that omits timeouts", "users,ttft_ms,requests,succeeded,error_rate\n4,80,100,90,0.06\n", "concurrency=4", metrics{"error_rate": 0.1}},
 		{"a share of successes", "| users | tok/s | Success |\n|-|-|-|\n| 4 | 90.5 | 90.0% |\n", "concurrency=4", metrics{"error_rate": 0.1}},
 		{"a digest and a checkout", `{"trace_sha": "542f29a37371d46177fa5d1c92d3da2edd2d9acb", "root": "/work/job-7/bench", "tok_s": 9.5}`, "", metrics{"output_tps": 9.5}},
+		{"a length that replies fell short of", `{"output_len": 8192, "completion_tokens": 1031, "latency_s": 9.9}`, "output_tokens=≤8192", metrics{"e2e_ms.mean": 9900}},
+		{"a smoke test's prompt", `{"smoke": {"seconds": 9.64, "prompt_tokens": 23}, "ramp": [{"users": 4, "tok_s": 70.5}]}`, "concurrency=4", metrics{"output_tps": 70.5}},
+		{"a peak's load", "Decode: 38.6 tok/s\nPeak throughput: 316.5 tok/s at concurrency=256\n", "", metrics{"decode_tps.mean": 38.6}},
 		{"characters", "Output length: 4328 chars\nMean TTFT: 80 ms\n", "", metrics{"ttft_ms.mean": 80}},
 		{"a rate in a banner", "===== QPS=0.5 =====\nMean TTFT: 80 ms\n", "rate=0.5", metrics{"request_rps": absent}},
 		{"another test's", `{"decode_tps": 30.5, "perplexity": {"dataset": "wiki", "value": 5.1}}`, "perplexity_dataset=wiki", metrics{"decode_tps.mean": 30.5}},
@@ -114,6 +123,7 @@ func TestFiguresOfOtherWorkGiveNoPoint(t *testing.T) {
 		"arithmetic":         "## Prefill throughput\n| System | GFLOPS |\n|-|-|\n| a | 17083.5 |\n",
 		"parts of a token":   "| Phase | ms/token |\n|-|-|\n| attention | 40 |\n| mlp | 56 |\n| total | 96 |\n",
 		"a prompt's speed":   "| actual prompt | tok/s |\n|-|-|\n| 31758 | 3889.5 |\n| 64527 | 3270.5 |\n",
+		"a planned rate":     `{"arrival": {"rate_rps": 0.08}}`,
 		"a sentence":         "most agents, each still ~22 t/s.\nPool: 650,752 tokens\n",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -38,3 +38,25 @@ func TestAScriptsShorterSummaryCountsOnce(t *testing.T) {
 	inFolder(t, map[string]string{"in/full.json": "{" + figures + `, "latency_ms": 780.5}`, "in/short.json": "{" + figures + "}"})
 	checkSides(t, ingest.Loader{}, []string{"in"}, []string{"concurrency=4 [130.25]"})
 }
+
+func TestAResultSavedAsBothCSVAndJSONCountsOnce(t *testing.T) {
+	inFolder(t, map[string]string{
+		"in/summary.json": `{"users": 4, "output_tps": 654.2031234561234}`,
+		"in/summary.csv":  "users,output_tps\n4,654.203123456\n",
+	})
+	results, err := new(ingest.Loader).Sides([]string{"in"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if repeats := results[0].Points[0].Repeats; len(repeats) != 1 {
+		t.Errorf("got %d repeats, want 1", len(repeats))
+	}
+}
+
+func TestAnAverageBesideItsRunsIsNoFurtherRepeat(t *testing.T) {
+	const runs = `{"users": 4, "output_tps": 130.5}` + "\n" + `{"users": 4, "output_tps": 132.5}` + "\n"
+	inFolder(t, map[string]string{"in/summary.jsonl": runs, "in/summary.csv": "users,runs,output_tps\n4,2,131.5\n"})
+	checkSides(t, ingest.Loader{}, []string{"in"}, []string{"concurrency=4 [130.5 132.5]"})
+	inFolder(t, map[string]string{"in/summary.jsonl": runs, "in/summary.csv": "users,runs,output_tps\n4,2,90.5\n"})
+	checkSides(t, ingest.Loader{}, []string{"in"}, []string{"concurrency=4 [90.5 130.5 132.5]"})
+}

@@ -120,9 +120,11 @@ type execution struct {
 	figures uint64
 }
 
+// exactDigits make a figure that no two executions share.
+const exactDigits = 10
+
 // executionOf leaves out the run where the figures are too exact to have come about twice.
 func executionOf(repeat *schema.Repeat) execution {
-	const exactDigits = 10
 	for name, value := range repeat.Metrics {
 		if name != schema.ErrorRate && repeat.Details[name].Resolution == 0 && digitsOf(value) >= exactDigits {
 			return execution{figures: DigestOfFigures(repeat)}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -29,7 +30,7 @@ func (s *side) dropRestated() {
 	hasTotal := func(f *file) bool { return slices.ContainsFunc(f.Records, func(r Record) bool { return r.Total }) }
 	isPrinted := func(f *file) bool { return len(f.Records) > 0 && f.Records[0].Passage > 0 }
 	isOtherLayout := func(f *file) bool {
-		return len(f.Records) > 0 && f.Records[0].Secondhand && f.width() != s.files[0].width()
+		return len(f.Records) > 0 && f.Records[0].Secondhand && (f.width() != s.files[0].width() || !f.isSavedLike(s.files[0]))
 	}
 	if len(distinct) < 2 && !slices.ContainsFunc(s.files, isOtherLayout) && !slices.ContainsFunc(s.files, hasTotal) && !slices.ContainsFunc(s.files, isPrinted) {
 		return
@@ -45,6 +46,9 @@ func (s *side) dropRestated() {
 	})
 	fuller := findRestated(accounts)
 	findTotals(accounts, fuller)
+	for _, g := range s.groups {
+		g.findAverages(fuller)
+	}
 	var files [][2]*file
 	s.remove(func(r result) bool {
 		if fuller[r.Repeat] != nil {
@@ -53,6 +57,35 @@ func (s *side) dropRestated() {
 		return fuller[r.Repeat] != nil
 	})
 	s.noteDuplicates("restates results that", files)
+}
+
+func (f *file) isSavedLike(other *file) bool { return path.Ext(f.path) == path.Ext(other.path) }
+
+// findAverages adds the results that only average those which another file lists one by one.
+func (g *group) findAverages(fuller map[*schema.Repeat]*file) {
+	for _, average := range lists.Where(g.results, func(r result) bool { return r.Executions > 1 && r.record().Secondhand }) {
+		parts := lists.Where(g.results, func(r result) bool { return r.Executions == 0 && r.file != average.file && fuller[r.Repeat] == nil })
+		if len(parts) >= average.Executions && average.liesAmong(parts) {
+			fuller[average.Repeat] = parts[0].file
+		}
+	}
+}
+
+// liesAmong reports whether a result has figures in common with some others, and none outside their range.
+func (r result) liesAmong(others []result) bool {
+	shared := 0
+	for name, value := range r.Metrics {
+		values := lists.Map(others, func(other result) float64 { return other.Metrics[name] })
+		slack := max(r.Details[name].Resolution, value*1e-9)
+		switch {
+		case slices.Max(values) == 0:
+		case value < slices.Min(values)-slack || value > slices.Max(values)+slack:
+			return false
+		default:
+			shared++
+		}
+	}
+	return shared > 0
 }
 
 // width is the number of metrics in a file's first result.
@@ -70,7 +103,7 @@ func findRestated(accounts []account) map[*schema.Repeat]*file {
 	byFigure := map[float64][]account{}
 	var alike []account
 	for _, a := range accounts {
-		keys := [...]float64{a.printed(schema.TTFT + ".mean"), a.printed(schema.E2E + ".mean"), a.printed(schema.TTFT + ".p50")}
+		keys := [...]float64{a.printed(schema.TTFT + ".mean"), a.printed(schema.E2E + ".mean"), a.printed(schema.TTFT + ".p50"), a.printed(schema.OutputTPS)}
 		alike = alike[:0]
 		for _, key := range keys {
 			// A figure that was rounded twice may be one step off.
@@ -132,13 +165,14 @@ func (a account) printed(metric string) float64 { return math.Round(a.Metrics[me
 // No label may differ, unless the figures agree in full precision, as those of two executions never do.
 func (a account) restates(fuller account) bool {
 	const enough = 3
-	// Within one format only a copy will do, as of a table that was pasted under a heading, or a script's shorter summary.
+	// Within one format only a copy will do, as of a table that was pasted under a heading, a script's shorter summary, or its JSON saved as CSV too.
 	sameFormat := a.format == fuller.format
 	isShorter := a.record().Secondhand && len(a.Metrics) < len(fuller.Metrics)
-	if sameFormat && (a.file == fuller.file || !isShorter && !maps.Equal(a.Metrics, fuller.Metrics)) {
+	isTwin := a.record().Secondhand && !a.file.isSavedLike(fuller.file)
+	if sameFormat && (a.file == fuller.file || !isShorter && !isTwin && !maps.Equal(a.Metrics, fuller.Metrics)) {
 		return false
 	}
-	agreeing, differing, exact := 0, 0, 0
+	agreeing, differing, exact, isUnique := 0, 0, 0, false
 	for name, value := range a.Metrics {
 		other, shared := fuller.Metrics[name]
 		slack := max(a.Details[name].Resolution, fuller.Details[name].Resolution, value*1e-9)
@@ -148,6 +182,7 @@ func (a account) restates(fuller account) bool {
 			agreeing++
 			if value > 0 && slack == value*1e-9 {
 				exact++
+				isUnique = isUnique || digitsOf(value) >= exactDigits
 			}
 		default:
 			differing++
@@ -159,7 +194,7 @@ func (a account) restates(fuller account) bool {
 		}
 	}
 	if sameFormat {
-		return agreeing > enough && differing == 0
+		return (agreeing > enough || isTwin && isUnique) && differing == 0
 	}
 	return agreeing >= enough && agreeing > differing
 }

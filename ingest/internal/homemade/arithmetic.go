@@ -38,7 +38,7 @@ func (s *sheet) checkArithmetic() {
 	s.checkStreaming()
 }
 
-// checkStreaming leaves out a TTFT after which all the tokens would have come at once: the reply was not streamed.
+// checkStreaming finds a TTFT after which all the tokens would have come at once.
 func (s *sheet) checkStreaming() {
 	wait := s.of(schema.TTFT)
 	if wait == nil || wait.mapped || !s.areRequests {
@@ -50,6 +50,14 @@ func (s *sheet) checkStreaming() {
 	}
 	if mostly(evidence, isWhole) {
 		wait.leaveOut(unplaced + ": it is the whole latency, so the replies were not streamed")
+		return
+	}
+	// The tokens of hidden thinking count too, and came before it.
+	isLate := func(f facts) bool {
+		return f.latency > 0 && f.output > fastestReply*max(f.latency-s.figure(f.row, wait).Value/1000, 1)
+	}
+	if 10*lists.Count(evidence, isLate) > len(evidence) {
+		wait.becomeFigure(schema.FirstAnswer, "too many tokens are counted for the time after it, so some came before")
 	}
 }
 

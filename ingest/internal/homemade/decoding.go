@@ -86,7 +86,7 @@ func (s *sheet) outrunsAll(c *column, evidence []facts) bool {
 func (s *sheet) alignStatistics() {
 	for _, shown := range lists.Where(s.byName(), func(c *column) bool { return c.family() == schema.DecodeTPS && !c.mapped && c.meaning.Statistic != "" }) {
 		for _, c := range s.columns {
-			if c.family() == schema.RequestTPS && !c.mapped && c.variant == shown.variant && c.differsInStatisticFrom(shown) {
+			if (c.family() == schema.RequestTPS || c.target.Name == schema.OutputTPS && c.meaning.Statistic != "" && c.meaning.Subject != "throughput") && !c.mapped && c.variant == shown.variant && c.differsInStatisticFrom(shown) {
 				c.becomeRate(schema.DecodeTPS, fmt.Sprintf("it is another statistic of %q", shown.name))
 			}
 		}

@@ -102,8 +102,13 @@ func (f *file) fieldsOf(line syntax.PairLine) []pairField {
 	if hasMeasure {
 		fields = append(fields, settings...)
 	}
-	// What a line of figures or a warm-up states is its own, and holds for nothing below it.
-	if text := f.Doc.Lines[line.Line-1]; hasMeasure || opensWarmUp(text) || syntax.ContainsFold(text, "warm run") {
+	// What a line of figures or a warm-up states is its own, and holds for no other line.
+	text := f.Doc.Lines[line.Line-1]
+	if !hasMeasure && len(f.statements) > stated && line.Pairs[0].Key != "" && f.meaningOf(line.Pairs[0].Key).Derived && syntax.HasSpeed(text) {
+		f.statements = f.statements[:stated]
+		return nil
+	}
+	if hasMeasure || opensWarmUp(text) || syntax.ContainsFold(text, "warm run") {
 		f.statements = f.statements[:stated]
 	}
 	// Any part of a program may log a latency, amid names of its own.

@@ -44,10 +44,12 @@ func (s *sheet) hasOnlyBounds() bool {
 	}) == nil
 }
 
-// isSchedule reports whether a list inside a record has nothing but the rates that were to be offered.
+// isSchedule reports whether some records have nothing but the rates that were to be offered.
 func (s *sheet) isSchedule() bool {
-	isOffered := func(c *column) bool { return c.isNamed("qps", "rps") && !c.mapped && !c.hasFineValues() }
-	return s.table == nil && s.origins[0].outer != nil && s.measures() && s.find(func(c *column) bool { return c.measures() && !isOffered(c) }) == nil
+	isOffered := func(c *column) bool {
+		return (c.isNamed("qps", "rps") && s.origins[0].outer != nil || c.isNamed("rate rps", "rate qps")) && !c.mapped && !c.hasFineValues()
+	}
+	return s.table == nil && s.measures() && s.find(func(c *column) bool { return c.measures() && !isOffered(c) }) == nil
 }
 
 // isBreakdown reports whether the rows or the fields are the parts of some work, with nothing but the time of each.

@@ -137,6 +137,7 @@ func (f *file) settle(s *sheet) {
 		for _, c := range lists.Where(s.byName(), func(c *column) bool { return !c.mapped }) {
 			s.settleInRequests(c)
 		}
+		f.noteMappedRatesOfAll(s)
 	}
 	s.checkArithmetic()
 	if !s.areRequests {

@@ -119,7 +119,7 @@ func (s *sheet) checkLatencies() {
 			return latency > 0 && f.leastOutput >= shortestReply && slack*latency < f.leastOutput*cmp.Or(step(f), 1000*fastestToken*slack)
 		}
 		misfitAsToken := s.misfit(c, evidence, step)
-		isOneToken := fits(misfitAsToken, 1.1) && !slices.ContainsFunc(evidence, func(f facts) bool { return f.length() > 0 })
+		isOneToken := fits(misfitAsToken, 1.1) && c.meaning.Phase != "total" && c.meaning.Phase != "e2e" && !slices.ContainsFunc(evidence, func(f facts) bool { return f.length() > 0 })
 		isInSeconds := c.target.Unit == "ms" && fits(s.misfit(c, evidence, facts.replyTime), 1.25)
 		first := s.beside(c).find(func(first *column) bool { return first.target.Name == schema.TTFT+"."+c.meaning.Statistic })
 		if len(c.ownMeaning.Rest) > 0 && s.beside(c).of(schema.TTFT) == nil {
@@ -198,6 +198,10 @@ func (s *sheet) findLatency(c *column) {
 		c.becomeFigure(schema.E2E, "it is the time of one reply's tokens")
 		return
 	}
+	if rate == nil && fits(s.misfit(c, evidence, func(f facts) float64 { return 1000 * over(f.input, f.prefill) }), 1.02) {
+		c.becomeFigure(schema.E2E, "it is one prompt's tokens over the prefill rate")
+		return
+	}
 	wait, tokens := others.of(schema.TTFT), others.of(reading.OutputLength)
 	const mostWaits = 20
 	followsWait := mostly(evidence, func(f facts) bool {
@@ -250,7 +254,7 @@ func (s *sheet) findLatency(c *column) {
 		}
 		return 1000 * seconds
 	}
-	if fits(s.misfit(c, evidence, latency), 1.5) {
+	if misfit := s.misfit(c, evidence, latency); fits(misfit, 1.1) || fits(misfit, contradicted) && len(c.ownMeaning.Rest) == 0 {
 		c.becomeFigure(schema.E2E, fmt.Sprintf("it is one reply's tokens over %q", rate.name))
 	}
 }

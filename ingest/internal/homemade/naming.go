@@ -140,6 +140,9 @@ func (c *column) nameByItself() {
 			c.meaning = c.meaning.Within(outer)
 		}
 	}
+	if c.isNamed("reqs") && c.fractional {
+		c.meaning = lexicon.Parse("req/s") // no count has a fraction
+	}
 	c.target = c.meaning.Target()
 	if c.target.Name == reading.Duration && len(c.outer) > 0 && len(lexicon.Parse(c.outer[0]).Rest) > 1 {
 		c.leaveOut("it is the time of some part of the work")

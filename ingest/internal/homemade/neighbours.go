@@ -68,7 +68,7 @@ func (s *sheet) nameByReplies() {
 }
 
 func (c *column) holdsReplies() bool {
-	return c.isNamed("answer", "response", "reply", "completion", "generated text", "response text", "output text", "content") && c.prose && c.longest > reading.LongestLabel
+	return c.isNamed("answer", "response", "reply", "completion", "generated text", "response text", "response content", "output text", "content") && c.prose && c.longest > reading.LongestLabel
 }
 
 func (c *column) isBareShare() bool {

@@ -138,12 +138,12 @@ func (f *file) baseOf(o *origin, line int32) *reading.Draft {
 	outer := f.baseOf(o.outer.origins[o.row], line)
 	o.base = outer.Clone()
 	row := o.outer.rows[o.row]
-	disputed := o.outer.disputedIn(row)
+	disputed, timed := o.outer.disputedIn(row), o.outer.timedKeys()
 	for _, c := range o.outer.byDepth() {
 		// Of the settings of several cases, a record takes only those under its own key.
 		isOfOneCase := disputed[namesake{c.own, len(c.outer)}] || slices.ContainsFunc(c.outer, func(key string) bool { return f.entryKeys[key] })
-		isOfOtherPhase := len(c.outer) > 0 && lexicon.IsOneOf(c.outer[0], " prefill decode ") && !slices.Contains(o.path, c.outer[0])
-		if (!isOfOneCase || slices.Contains(c.outer, o.entry)) && !isOfOtherPhase {
+		isOfOtherTest := len(c.outer) > 0 && timed[c.outer[0]] && !slices.Contains(o.path, c.outer[0]) && !c.mapped && c.isLength()
+		if (!isOfOneCase || slices.Contains(c.outer, o.entry)) && !isOfOtherTest {
 			f.handDown(o.base, c, c.cell(row), row.Line)
 		}
 	}
@@ -151,6 +151,21 @@ func (f *file) baseOf(o *origin, line int32) *reading.Draft {
 		o.base.Run = strings.Join(o.base.Settings, " ")
 	}
 	return o.base
+}
+
+// timedKeys returns the keys that have a speed or a time of their own under them, and so hold a test.
+func (s *sheet) timedKeys() map[string]bool {
+	timed := map[string]bool{}
+	for _, c := range s.columns {
+		if len(c.outer) > 0 && (c.measures() || c.target.Name == reading.Duration && c.fractional) && !lexicon.HoldsSettings(c.outer[0]) && !lexicon.Parse(c.outer[0]).IsNeutral() {
+			timed[c.outer[0]] = true
+		}
+	}
+	return timed
+}
+
+func (c *column) isLength() bool {
+	return slices.Contains([]string{schema.InputTokens, schema.OutputTokens, reading.InputLength, reading.OutputLength}, c.target.Name)
 }
 
 // Namesakes are fields with one name at one depth, such as "short.max_tokens" and "long.max_tokens".
@@ -214,7 +229,7 @@ func (f *file) handDown(base *reading.Draft, c *column, text string, line int32)
 		f.explain(c.name, reading.Target{}, keepsRunsApart)
 		base.NoteName(c.name, text)
 		return
-	case c.couldBeLabel() && c.withUnit == 0 && (lexicon.NamesSetting(c.own) || f.isSweptAround(c)):
+	case c.couldBeLabel() && c.withUnit == 0 && !c.hasFineValues() && (lexicon.NamesSetting(c.own) || f.isSweptAround(c)):
 		f.explain(c.name, reading.Target{}, keepsRunsApart)
 		base.NoteSetting(c.name, text)
 		return

@@ -124,6 +124,15 @@ func (s *sheet) checkPrefillOfAll(c *column) {
 	if c.family() == schema.PrefillTPS && !c.mapped && c.meaning.Phase == "prompt" && c.meaning.Statistic == "" && fits(s.misfit(c, s.evidence(c), ofAll), 1.02) {
 		c.becomeRate(schema.InputTPS, "it is the input of all requests over the time")
 	}
+	overWhole := func(f facts) float64 {
+		if f.output < shortestReply || f.output < f.input {
+			return 0
+		}
+		return over(f.input, f.wholeReply())
+	}
+	if c.family() == schema.PrefillTPS && !c.mapped && fits(s.misfit(c, s.evidence(c), overWhole), 1.005) {
+		c.leaveOut("it repeats the input over the whole latency, most of which was no prefill")
+	}
 }
 
 func (s *sheet) isOutputOverLatency(c *column) bool {

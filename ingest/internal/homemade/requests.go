@@ -234,3 +234,12 @@ func (c *column) isNamedAxis() bool {
 func (c *column) isAxis() bool {
 	return c.isCount() && len(c.distinct) > 1 && c.timesEach() > 1 && c.largest > float64(len(c.distinct)) && !lexicon.NamesOutcome(c.own) && c.meaning.Dimension() == ""
 }
+
+// noteMappedRatesOfAll tells of a mapping that cannot be followed, since single requests have no such figure.
+func (f *file) noteMappedRatesOfAll(s *sheet) {
+	for _, c := range s.columns {
+		if metric, _ := schema.Lookup(c.family()); c.mapped && c.measures() && !metric.Distribution {
+			f.LeaveOut(schema.OddValue, s.line, "left out %q: each row is one request, and %s is a figure of all together; add \"rows: points\" if they are not", c.name, c.target.Name)
+		}
+	}
+}

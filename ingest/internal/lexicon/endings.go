@@ -48,7 +48,7 @@ func EndingOf(words []string) Ending {
 	ofMany := has(" requests reqs queries calls responses ")
 	isCounted := has(" num number n count cnt ")
 	switch {
-	case IsOneOf(core, " succeeded succeed completed successes successful "), core == "finished" && ofMany:
+	case IsOneOf(core, " succeeded succeed succ completed successes successful "), core == "finished" && ofMany:
 		e.Side, e.IsCount = Success, true
 	case IsOneOf(core, " success ok "):
 		e.Side, e.IsCount = Success, isCounted || has(requestWords)

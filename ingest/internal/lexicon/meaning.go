@@ -108,9 +108,10 @@ func Parse(name string) Meaning {
 		m.Derived = true
 	}
 	m.Derived = m.Derived || (len(m.Rest) > 0 || strings.Contains(name, " ")) && len(words) > 0 && words[0] == "predicted" // by itself, it is llama.cpp's word for decoded
-	m.Derived = m.Derived || m.Dimension() == schema.UnitMilliseconds && syntax.ContainsAny(name, " × ", " * ")            // a product
-	m.Derived = m.Derived || len(m.Rest) > 1 && strings.HasSuffix(name, "%)") && syntax.IsPlain(m.Rest[len(m.Rest)-1])     // a part of some whole
-	m.Derived = m.Derived || strings.HasPrefix(name, "--")                                                                 // an option is what was asked for
+	m.Derived = m.Derived || len(words) > 1 && words[len(words)-1] == "predicted" && AnyIsOneOf(words, " gen generation decode prefill prompt ttft latency ")
+	m.Derived = m.Derived || m.Dimension() == schema.UnitMilliseconds && syntax.ContainsAny(name, " × ", " * ")        // a product
+	m.Derived = m.Derived || len(m.Rest) > 1 && strings.HasSuffix(name, "%)") && syntax.IsPlain(m.Rest[len(m.Rest)-1]) // a part of some whole
+	m.Derived = m.Derived || strings.HasPrefix(name, "--")                                                             // an option is what was asked for
 	m.Rest = spelledAsIn(name, m.Rest)
 	if end := strings.IndexAny(name, "(,@"); end > 0 && len(m.Rest) > 0 {
 		head := Parse(name[:end])
@@ -286,6 +287,9 @@ func (m Meaning) Dimension() string {
 
 // IsPlain reports whether every word of the name says something of a metric, or nothing at all.
 func (m Meaning) IsPlain() bool { return len(m.Rest) == 0 && !m.Derived }
+
+// IsNeutral reports whether a name, such as "summary" or "aggregate", is of no particular set-up or phase.
+func (m Meaning) IsNeutral() bool { return len(m.Rest) == 0 && m.Phase == "" }
 
 // IsOfOtherWork reports whether a time or a rate is not the model's, as "load time" and "memory throughput" are not.
 func (m Meaning) IsOfOtherWork() bool {

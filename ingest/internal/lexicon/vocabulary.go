@@ -43,8 +43,8 @@ const (
 		"simulation injected memory mem disk bandwidth connect connection download setup sleep pause cache transfer hit frame clock flops gflops tflops tops rejected timestamps timeline retrieval search embed save restore "
 	// otherTokenWords are those whose work is counted in tokens too.
 	otherTokenWords = " tokenize tokenizer tokenization detokenize sampling sample sampler samplers embedding accept accepted acceptance drafted rerank train training load compress compression recompute "
-	inputWords      = " input prompt in prefill "
-	outputWords     = " output out completion generated generation gen new decode decoded predicted "
+	inputWords      = " input prompt in prefill sent "
+	outputWords     = " output out completion generated generation gen new decode decoded predicted received "
 	settingWords    = " batch batched bs bsz chunk size len length seqlen ctx context depth threads thread layers ngl tp pp dp ep replicas workers instances nodes " +
 		"gpus hardware block blocks bits limit cap budget parallel np ub ubatch top slots seqs speculative spec mtp gamma step scheduler mode " +
 		"enable disable use params parameters target requested utilization fraction "
@@ -78,7 +78,7 @@ var phrases = sync.OnceValue(func() *strings.Replacer {
 			"/ request", "/ req", "/ prompt", "/ user", "/ stream", "/ session", "single stream", "single user", "single request", "per prompt", "per query", "per sample"},
 		{"pertoken", "per token", "per tok", "/ token", "/ tok", "per output token"},
 		{"wall", "wall clock"},
-		{"total", "pp tg", "tot"},
+		{"total", "pp tg", "tot", "includes prefill tokens"},
 		{"overall", "per batch"},
 		{"offset", "from start", "since start"},
 		{"alone", "target alone", "target only"},

@@ -87,8 +87,9 @@ func (r *Reader) assemble(source *points.Source) error {
 		if d.Entry != "" && entriesSayMore {
 			d.SetLabel("entry", d.Entry)
 		}
-		key := r.Memory.settleLabels(d, i)
 		repeats[i] = d.repeat()
+		d.markCap(&repeats[i])
+		key := r.Memory.settleLabels(d, i)
 		if err := repeats[i].Settle(); err != nil {
 			return syntax.ErrorAt(d.line, "%w", err)
 		}
@@ -116,6 +117,16 @@ func (r *Reader) assemble(source *points.Source) error {
 		}
 	}
 	return nil
+}
+
+// markCap marks a home-made file's output length as a cap if the replies were clearly shorter.
+func (d *Draft) markCap(repeat *schema.Repeat) {
+	const clearly = 0.8
+	length, measured := d.Labels[schema.OutputTokens], cmp.Or(repeat.MeanOutputTokens(), d.Value(OutputLength))
+	if d.Format.Secondhand && measured > 0 && syntax.IsShortNumber(length) && measured < clearly*syntax.Finite(length) {
+		d.Labels = maps.Clone(d.Labels) // other drafts may share them
+		d.Labels[schema.OutputTokens] = schema.CapMark + length
+	}
 }
 
 // noteTitles keeps apart the JSON records of one file that the user has titled differently.

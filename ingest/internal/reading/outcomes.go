@@ -10,6 +10,7 @@ import (
 
 // PutOutcome keeps an HTTP status, but never an error's free text.
 func (d *Draft) PutOutcome(kind, text string) {
+	d.isVouchedFor = d.isVouchedFor || kind != "error" && !syntax.IsMissing(text)
 	if kind == "status" {
 		d.Outcomes = d.Outcomes || IsSuccess(text)
 		// A bare "fail" is as likely to be the verdict on a target.

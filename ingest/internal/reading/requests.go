@@ -78,7 +78,7 @@ func (r *Reader) AddRequest(d *Draft) {
 	switch {
 	case d.Fault != "":
 		request = schema.Request{Start: request.Start, Error: d.Fault}
-	case !d.Outcomes && !showsTokens(d, &request):
+	case !d.Outcomes && !showsTokens(d, &request), d.Format.Secondhand && !d.isVouchedFor && d.Has(OutputLength) && request.OutputTokens == 0:
 		b.empty = append(b.empty, len(b.Requests))
 		b.untimed = b.untimed || !d.Has(StartTime)
 	case !d.Has(StartTime) || request.E2E == 0:
@@ -94,7 +94,7 @@ func showsTokens(d *Draft, request *schema.Request) bool {
 	})
 }
 
-// failEmpty is for a log that states no outcomes: a request failed if it has no tokens where others count theirs, or no figure at all.
+// failEmpty is for what no stated outcome covers: a request failed if it has no tokens where others count theirs, or no figure at all.
 func (b *batch) failEmpty() {
 	areCounted := len(b.empty) > 0 && slices.ContainsFunc(b.Requests, func(request schema.Request) bool { return request.OutputTokens > 0 })
 	for _, i := range b.empty {
