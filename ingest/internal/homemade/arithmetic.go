@@ -28,7 +28,7 @@ func (s *sheet) checkArithmetic() {
 		for _, c := range s.byName() {
 			s.findLatency(c)
 		}
-		s.checkGeneration()
+		s.checkGeneration() // again, for a latency that was only just found
 	}
 	s.proveUnits()
 	s.checkSteps()

@@ -104,6 +104,10 @@ func (s *sheet) checkDecodingOfAll(c *column) {
 	// Where a step brings several tokens, the time between steps is no token's.
 	isPerToken := s.beside(c).of(schema.TPOT) != nil || s.of(schema.OutputTPS) != nil && s.exceedsBy(1, c, s.of(schema.OutputTPS))
 	switch {
+	case len(loaded) == 0 && s.outrunsSteps(c) && c.ownMeaning.Phase == "" && s.beside(c).of(schema.OutputTPS) == nil:
+		c.becomeRate(schema.OutputTPS, "it is several times one over the time per token")
+	case len(loaded) == 0 && s.outrunsSteps(c):
+		c.leaveOut(unplaced + ": it is several times one over the time per token, and so no one request's")
 	case !isPerToken || ofOne <= contradicted || !fits(ofAll, contradicted):
 	case s.beside(c).of(schema.OutputTPS) != nil:
 		c.leaveOut(unplaced + ": it is the rate of all requests while they decode")
@@ -124,7 +128,7 @@ func (s *sheet) checkGeneration() {
 		}
 		whole := others.of(schema.E2E, reading.Duration)
 		isSurelyWhole := whole != nil && (whole.family() == schema.E2E || syntax.ContainsAny(whole.phrase, "elapsed", "wall", "total"))
-		if isSurelyWhole && fits(s.misfit(c, s.evidence(c), func(f facts) float64 { return over(f.output, f.wholeReply()) }), 1.02) {
+		if isSurelyWhole && fits(s.misfit(c, s.evidence(c), func(f facts) float64 { return over(f.output, f.wholeReply()) }), s.rounding(c, whole)) {
 			for _, alike := range s.statisticsOf(c) {
 				alike.becomeRate(schema.RequestTPS, "it is one reply's tokens over its whole latency")
 			}
@@ -140,4 +144,15 @@ func (s *sheet) checkInputInRate() {
 			c.leaveOut("it repeats the input and the output over the latency")
 		}
 	}
+}
+
+// outrunsSteps reports whether a rate is far beyond what the time per token allows one request, in some rows that count no users.
+func (s *sheet) outrunsSteps(c *column) bool {
+	const farBeyond, tokensOfStep = 3, 4
+	limit := float64(farBeyond)
+	if s.beside(c).of(schema.TPOT) == nil {
+		limit *= tokensOfStep // a step may bring several
+	}
+	evidence := s.evidence(c)
+	return 3*lists.Count(evidence, func(f facts) bool { return f.users == 0 && s.value(f.row, c)*f.tpot > limit }) > len(evidence)
 }

@@ -38,6 +38,53 @@ func (f *file) applyStatedMedian(s *sheet) {
 	}
 }
 
+// A phaseFigure is a rate whose own name says which phase it is of.
+type phaseFigure struct {
+	value  float64
+	family string
+}
+
+// nameByLikeFigures gives a bare "tok/s" the phase under which the file has the same figures elsewhere.
+func (f *file) nameByLikeFigures() {
+	const fewest = 2
+	reports := lists.Where(f.sheets, (*sheet).isPrinted)
+	named := map[phaseFigure]bool{}
+	for _, s := range reports {
+		for _, c := range lists.Where(s.columns, func(c *column) bool { return c.family() == schema.DecodeTPS || c.family() == schema.PrefillTPS }) {
+			for _, value := range s.fineValues(c) {
+				named[phaseFigure{value, c.family()}] = true
+			}
+		}
+	}
+	for _, s := range lists.Where(reports, func(s *sheet) bool {
+		return len(named) > 0 && s.of(schema.Concurrency, schema.Rate) == nil && s.batch() == nil
+	}) {
+		for _, c := range lists.Where(s.columns, (*column).isBareRate) {
+			values := s.fineValues(c)
+			for _, family := range []string{schema.DecodeTPS, schema.PrefillTPS} {
+				same := lists.Count(values, func(value float64) bool { return named[phaseFigure{value, family}] })
+				if same >= fewest && 2*same >= len(values) && s.beside(c).of(family) == nil && c.isBareRate() {
+					c.becomeRate(family, "the file has the same figures elsewhere under that name")
+				}
+			}
+		}
+	}
+}
+
+func (c *column) isBareRate() bool {
+	return c.target.Name == schema.OutputTPS && !c.mapped && c.isVague() && c.meaning.Scope == "" && loadIn(c.variant) == ""
+}
+
+// fineValues returns a column's distinct figures that have digits enough to be known again.
+func (s *sheet) fineValues(c *column) (values []float64) {
+	for _, i := range s.sampled() {
+		if figure := s.figure(s.rows[i], c); figure.Value > 0 && figure.Value >= fewestSteps*figure.Resolution {
+			values = append(values, figure.Value)
+		}
+	}
+	return lists.Distinct(values)
+}
+
 // applyStatedPhase makes a decode rate of a bare "tok/s" where the text says that its rates leave out the first token, and never the opposite.
 func (f *file) applyStatedPhase(s *sheet) {
 	rate := s.of(schema.OutputTPS)
@@ -55,7 +102,7 @@ func (f *file) speaksOnlyOfDecoding() bool {
 	const longestReport = 2000
 	if f.isOfDecoding == nil {
 		text := strings.ToLower(strings.Join(f.Doc.Lines[:min(len(f.Doc.Lines), longestReport)], " "))
-		f.isOfDecoding = new(syntax.ContainsAny(text, "excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "excluding prefill", "excludes prefill") &&
+		f.isOfDecoding = new(syntax.ContainsAny(text, "excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "excluding prefill", "excludes prefill", "predicted_per_second") &&
 			!syntax.ContainsAny(text, "including ", "includes ", "incl. ", "end-to-end", "e2e", "wall", "aggregate"))
 	}
 	return *f.isOfDecoding

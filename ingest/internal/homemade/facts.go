@@ -245,3 +245,15 @@ func (s *sheet) misfit(c *column, evidence []facts, estimate func(facts) float64
 }
 
 func fits(misfit, within float64) bool { return misfit > 0 && misfit <= within }
+
+// rounding is the misfit that an exact identity between some columns may show, for the digits that were not written.
+func (s *sheet) rounding(columns ...*column) float64 {
+	misfit := 1.0001
+	for _, c := range columns {
+		misfit += lists.Max(s.sampled(), func(i int) float64 {
+			figure := s.figure(s.rows[i], c)
+			return over(figure.Resolution, figure.Value)
+		})
+	}
+	return min(misfit, 1.02)
+}

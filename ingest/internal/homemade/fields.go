@@ -51,8 +51,8 @@ func (f *file) fieldsOf(line syntax.PairLine) []pairField {
 		if len(line.Pairs) > 1 && strings.EqualFold(pair.Key, "c") && syntax.IsShortNumber(pair.Value) && (pair.Key == "c" || syntax.NamesMetric(f.Doc.Lines[line.Line-1])) {
 			pair.Key = schema.Concurrency
 		}
-		if lexicon.IsOneOf(strings.ToLower(pair.Key), " qps rps ") && f.Doc.IsHeading(line.Line) {
-			pair.Key = "request rate" // what heads some figures was asked for
+		if lexicon.IsOneOf(strings.ToLower(pair.Key), " qps rps ") && (f.Doc.IsHeading(line.Line) || syntax.ContainsFold(f.Doc.Lines[line.Line-1], "at "+strings.ToLower(pair.Key)+"=")) {
+			pair.Key = "request rate" // what heads some figures, or what they were taken at, was asked for
 		}
 		f.noteStatement(line.Line, pair.Key, pair.Value)
 		p := pairField{own: pair.Key, value: pair.Value, outer: outer}

@@ -79,6 +79,7 @@ func Read(r *reading.Reader) Leftovers {
 		f.dropUnmeasured(s)
 	}
 	f.qualifyNames()
+	f.nameByLikeFigures()
 	f.dropAveragesOfTables()
 	f.dropSummariesOfSections()
 	f.dropWorkingOfTables()

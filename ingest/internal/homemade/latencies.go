@@ -132,6 +132,8 @@ func (s *sheet) checkLatencies() {
 		// A reply of one token takes no longer than its wait.
 		isWhole := (c.meaning.Phase == "total" || c.meaning.Phase == "e2e") && mostly(evidence, func(f facts) bool { return f.ttft > 0 && s.value(f.row, c) >= 990*f.ttft })
 		switch {
+		case len(c.ownMeaning.Rest) > 0 && !isInSeconds && s.median(c, s.value) < 1000*fastestFirstToken && s.hasSpeed() && !isOneToken:
+			c.leaveOut(unplaced + ": it is too short for a reply, and so the time of some part")
 		case isWhole && !isInSeconds:
 		case !isInSeconds && (c.withUnit > 0 || c.meaning.Unit != "") && 2*lists.Count(evidence, isUnderOneToken) > len(evidence) && s.isPrinted():
 			c.meaning, c.distinct, c.isSetting = lexicon.Meaning{}, map[string]int{}, true
@@ -210,7 +212,7 @@ func (s *sheet) findLatency(c *column) {
 	isOfOneReply := wait != nil && wait.meaning.Statistic == "" && (tokens == nil && followsWait || tokens != nil && tokens.meaning.Statistic == "") && others.of(reading.Executions) == nil
 	isOfOneReply = isOfOneReply || wait != nil && s.isReport() && strings.Contains(c.phrase, "wall") && others.of(reading.Executions, reading.TotalOutput, schema.Concurrency) == nil
 	isShort := tokens == nil && followsWait && rate != nil && mostly(evidence, func(f facts) bool { return s.value(f.row, c)/1000*s.number(f.row, rate) < usualReply })
-	if (rate == nil || rate.family() != schema.OutputTPS || isShort) && isOfOneReply && len(c.ownMeaning.Rest) < 2 && !slices.ContainsFunc(evidence, facts.hasSeveralUsers) {
+	if (rate == nil || rate.family() != schema.OutputTPS || isShort) && isOfOneReply && (len(c.ownMeaning.Rest) == 0 || followsWait && len(c.ownMeaning.Rest) == 1 && !strings.Contains(c.phrase, "batch")) && !slices.ContainsFunc(evidence, facts.hasSeveralUsers) {
 		c.becomeFigure(schema.E2E, "it stands beside one reply's wait and tokens")
 		return
 	}

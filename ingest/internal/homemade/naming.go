@@ -37,9 +37,7 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	if version := s.of(schema.EngineVersion); version != nil && !version.mapped && version.isNamed("version") && s.of(schema.Engine, "backend") == nil {
 		version.becomeLabel("version", "no engine stands beside it")
 	}
-	if len(s.columns) > 1 && s.isKeyRate(s.columns[0]) {
-		s.columns[0].becomeLabel(schema.Rate, "it rises from row to row, and nothing else names them")
-	}
+	s.settleFirstColumn()
 	s.settleAskedFigures()
 	s.dropOtherEndings()
 	s.settleFirstTokenClock()

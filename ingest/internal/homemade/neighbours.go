@@ -122,7 +122,7 @@ func (s *sheet) nameByNeighbours() {
 	for _, c := range s.columns {
 		engine, _, _ := strings.Cut(c.own, " (")
 		isOfLoad := c.meaning.Scope == "all" && loadIn(strings.Join(c.meaning.Rest, "")) != "" && measures[0].target.Name == schema.OutputTPS
-		if isOfLoad && c.target.Kind == reading.ToNothing && !c.mapped && c.meaning.Dimension() == "" {
+		if isOfLoad && !c.meaning.Derived && c.target.Kind == reading.ToNothing && !c.mapped && c.meaning.Dimension() == "" {
 			c.ownMeaning.Unit = schema.UnitTokensPerSecond
 			c.become(measures[0].target, fmt.Sprintf("it stands beside %q", measures[0].name))
 		}

@@ -73,7 +73,7 @@ func (f *file) sheetsOfPairs(skips func(line int32) bool) []*sheet {
 	var sheets []*sheet
 	var open, previous *pairRecord
 	inRounds := false
-	opening := "" // the setting that opens the first passage, and so each later one
+	opening := map[string]bool{} // the settings that stand before the first figure, and so open each later passage
 	finish := func() {
 		if open != nil && open.hasMeasure {
 			sheets, previous = f.appendRecord(sheets, open), open
@@ -123,11 +123,11 @@ func (f *file) sheetsOfPairs(skips func(line int32) bool) []*sheet {
 			finish()
 		}
 		if open != nil && (line.Line > open.last+widestGap || !slices.Equal(headings, open.headings) || open.repeats(fields) || (open.hasMeasure && round != open.round) ||
-			(open.hasMeasure && !hasMeasure && (line.Line > open.last+1 && fields[0].isLabel || fields[0].name == opening))) {
+			(open.hasMeasure && !hasMeasure && (line.Line > open.last+1 && fields[0].isLabel || opening[fields[0].name]))) {
 			finish()
 		}
-		if !hasMeasure && previous == nil && open == nil {
-			opening = fields[0].name
+		if !hasMeasure && previous == nil && (open == nil || !open.hasMeasure) {
+			opening[fields[0].name] = true
 		}
 		if open == nil {
 			table := &syntax.Table{Line: line.Line, Separator: ' '}

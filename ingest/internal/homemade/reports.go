@@ -121,11 +121,25 @@ func (s *sheet) isKeyOfMatrix(c *column) bool {
 	return s.isReport() && isWhole && (c.index == 0 && len(s.rows) > 1 || precedesFigures && (c.recurs() || isConstant))
 }
 
-// isKeyRate reports whether whole requests a second, rising from row to row, are all that names a report's rows, and so were offered.
-func (s *sheet) isKeyRate(c *column) bool {
-	isKey := s.isReport() && !c.mapped && c.target.Name == schema.RequestRPS && c.meaning.Subject != "throughput" && c.isCount() && len(s.labels()) == 0
-	return isKey && len(s.rows) > 1 && len(c.distinct) == len(s.rows) && s.find(func(other *column) bool { return other != c && other.isNumeric() }) != nil &&
-		slices.IsSorted(lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, c) }))
+// settleFirstColumn finds whole figures that open a report's rows and rise from one to the next. They were set: a rate to offer, or a time to keep.
+func (s *sheet) settleFirstColumn() {
+	if !s.isReport() || len(s.columns) < 2 || len(s.rows) < 2 {
+		return
+	}
+	c, values := s.columns[0], lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, s.columns[0]) })
+	rises := slices.IsSorted(values) && len(lists.Distinct(values)) == len(values) && c.figures == len(s.rows) && !c.fractional
+	if c.mapped || !c.measures() || !rises {
+		return
+	}
+	const reason = "it opens the rows, and rises from one to the next"
+	switch {
+	case c.target.Name == schema.RequestRPS && c.meaning.Subject != "throughput" && len(s.labels()) == 0 && s.find(func(other *column) bool { return other != c && other.isNumeric() }) != nil:
+		c.becomeLabel(schema.Rate, reason)
+	case c.target.Dimension == schema.UnitMilliseconds && len(c.ownMeaning.Rest) > 0 && values[len(values)-1] >= 2*values[0]:
+		c.becomeOwnLabel(reason)
+		c.distinct = map[string]int{}
+		s.resurvey()
+	}
 }
 
 // liftGroups makes a label of the rows that only head others, as "H100" and "A100" may.

@@ -149,6 +149,8 @@ func (s *sheet) settleInRequests(c *column) {
 		c.becomeOutcome("error", byName)
 	case c.isRound() && few && len(s.rows) >= 2*s.groups(append(s.namingColumns(), c)):
 		c.become(reading.Target{Kind: reading.ToRun}, byName)
+	case c.isRound() && c.isCount():
+		c.leaveOut("it numbers the requests")
 	case name == schema.OutputTPS && s.isOverDecodeTime(c):
 		c.becomeFigure(schema.DecodeTPS, overDecodeTime)
 	case name == schema.OutputTPS:

@@ -84,7 +84,7 @@ func (s *sheet) isSpecialCase(c *column) bool {
 // findLoneUser tells "single stream" figures that were taken apart from the rest. A rate so named may be each user's, but a wait may not.
 func (s *sheet) findLoneUser() {
 	alone := lists.Where(s.columns, func(c *column) bool {
-		return c.measures() && !c.mapped && c.variant == "" && strings.HasPrefix(c.phrase, "single ")
+		return c.measures() && c.variant == "" && strings.HasPrefix(c.phrase, "single ")
 	})
 	hasRival := func(c *column) bool {
 		return s.find(func(other *column) bool {
@@ -200,7 +200,7 @@ func (f *file) dropPrefillTimes(s *sheet) {
 		case c.meaning.OnServer || isGiven || s.find((*column).isLoadTime) != nil || s.amidProse && f.proseHasFirstToken:
 			c.leaveOut("it is only a part of the first token's wait")
 			c.meaning.Derived = true
-		case len(c.ownMeaning.Rest) > 1 || len(c.meaning.Rest) > 0 && len(c.outer) > 0:
+		case len(c.ownMeaning.Rest) > 1 || len(c.ownMeaning.Rest) > 0 && c.variant == "" && c.target.Unit == "us" || len(c.meaning.Rest) > 0 && len(c.outer) > 0:
 			c.leaveOut(unplaced + ": it may be only a part of the prefill")
 		case requests != nil && requests.largest > 1 && c.meaning.Statistic == "" && s.table == nil:
 			c.leaveOut(unplaced + ": it may be the sum over the requests")

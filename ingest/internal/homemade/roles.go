@@ -16,7 +16,7 @@ import (
 )
 
 func (c *column) isRound() bool {
-	return c.isNamed("rep", "repeat", "repetition", "trial", "round", "iteration", "iter", "attempt", "sample", "run", "run id", "run number",
+	return c.isNamed("rep", "repeat", "repetition", "replicate", "trial", "trial number", "round", "iteration", "iter", "attempt", "sample", "run", "run id", "run number",
 		"run idx", "run index", "run num", "trial id", "repeat index")
 }
 

@@ -30,6 +30,9 @@ func (f *file) noteStatement(line int32, key, value string) {
 	if quantity := lexicon.QuantityOf(syntax.WordsOf(key)); quantity == reading.InputLength && len(syntax.WordsOf(key)) == 2 && !strings.Contains(value, "/") {
 		to = reading.Target{Kind: reading.ToLabel, Name: schema.InputTokens}
 	}
+	if to.Name == schema.Model && syntax.ContainsAny(strings.ToLower(f.Doc.Lines[line-1]), "speculative-config", "speculative_config") {
+		return // it is the model that drafts
+	}
 	if strings.EqualFold(key, "ctx") {
 		to.Name = "ctx" // it may be the server's window
 	}

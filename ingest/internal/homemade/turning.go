@@ -174,7 +174,7 @@ func (s *sheet) partsToTurn(names *column) (keys, values []*column, unit *column
 		case c.isNamed("unit", "units"):
 			unit = c
 		case isLong && !isValue(c) && m.Statistic == "" && c.hasFineValues():
-		case isLong && !isValue(c) && m.Statistic == "", repeated && (lexicon.LabelOf(c.own).Kind != reading.ToNothing && loadIn(c.own) == "" || c.isRound() || lexicon.NamesSetting(c.own) || m.Exact == reading.InputLength && c.isCount() || !c.hasNumbers()):
+		case isLong && !isValue(c) && m.Statistic == "", repeated && (lexicon.LabelOf(c.own).Kind != reading.ToNothing && loadIn(c.own) == "" || c.isRound() || lexicon.NamesSetting(c.own) || m.Exact == reading.InputLength && c.isCount() || !c.hasNumbers() || c.index < names.index && !c.isNumeric()):
 			keys = append(keys, c)
 		case s.table == nil && len(m.Rest) > 0, lexicon.LabelOf(c.own).Kind == reading.ToLabel && c.isCount(), schema.IsLoad(lexicon.LabelOf(c.own).Name):
 			keys = append(keys, c)

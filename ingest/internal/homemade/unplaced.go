@@ -48,7 +48,8 @@ func (f *file) noteUnreadSheets() {
 			isOpen := len(f.sheets) > 0 && (s.table == nil || !s.isOfOtherFigures())
 			f.noteColumns(s, func(c *column) bool {
 				isReadElsewhere := c.target.Name == reading.Duration && len(c.outer) > 0 && names[c.own]
-				return c.measures() || c.isLost() || c.listsTimes() || isReadElsewhere || isOpen && s.mayBeMain(c) && (c.index > 0 || !s.isPrinted())
+				isUnreadable := reading.IsMeasure(c.target.Name) && c.hasNumbers()
+				return c.measures() || isUnreadable || c.isLost() || c.listsTimes() || isReadElsewhere || isOpen && s.mayBeMain(c) && (c.index > 0 || !s.isPrinted())
 			})
 		}
 	}

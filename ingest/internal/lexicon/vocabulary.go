@@ -28,7 +28,7 @@ const (
 	// derivedWords mark what was worked out from a measurement, or wished of it.
 	derivedWords = " minus over advantage spread cv ci ci95 var variance sem stderr iqr mad jitter range norm normalized normalised delta δ diff difference speedup ratio gain " +
 		"improvement change vs rel relative rank peak best worst fastest slowest target slo sla limit threshold budget estimate estimated est expected theoretical " +
-		"projected ceiling cost price usd dollar watt joule efficiency timeout warmup sum count n samples overhead gap interval violation violations goal required allowed guardrail " +
+		"projected ceiling floor cost price usd dollar watt joule efficiency timeout warmup sum count n samples overhead gap interval violation violations goal required allowed guardrail " +
 		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope signs cdf le bucket buckets histogram " +
 		"sigma deviation stdv uncertainty tolerance deadline cutoff increase decrease uplift saved roofline highest lowest "
 	// UnmeasuredWords mark a whole row, column or record as a difference of others, a forecast or a wish.

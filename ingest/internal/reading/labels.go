@@ -71,7 +71,7 @@ func IsIncidental(name string) bool {
 			return true
 		case "prompt", "token":
 			return !slices.Contains([]string{"type", "kind", "category", "mode", "set", "len", "budget"}, words[len(words)-1])
-		case "run", "rep", "repeat", "trial", "round", "iteration", "iter", "attempt", "sample":
+		case "run", "rep", "repeat", "replicate", "trial", "round", "iteration", "iter", "attempt", "sample":
 			return !slices.Contains(words, "per") && !slices.Contains([]string{"type", "kind", "mode"}, words[len(words)-1])
 		case "no", "num", "n":
 			return len(words) == 1

@@ -152,7 +152,12 @@ func cutLine(line string) (lead string, pairs []Pair) {
 	var parts []Pair
 	for part := range strings.SplitSeq(line, " | ") {
 		part = strings.Trim(part, "[] ")
-		_, own := cutPairs(part)
+		subject, own := cutPairs(part)
+		for i := range own {
+			if subject != lead && NamesMetric(subject) && StatisticOf(strings.ToLower(own[i].Key)) != "" {
+				own[i].Key = subject + " " + own[i].Key
+			}
+		}
 		if !slices.ContainsFunc(own, statesResult) {
 			own = slices.DeleteFunc(own, func(p Pair) bool { return !IsFigure(p.Value) })
 			own = append(own, namedFigures(strings.TrimSpace(part[strings.LastIndexByte(part, ':')+1:]))...)
@@ -378,7 +383,11 @@ func looseFigures(text string, afterPair bool) (pairs []Pair) {
 	}
 	for part := range strings.FieldsFuncSeq(strings.ReplaceAll(text, ", ", ";"), func(r rune) bool { return strings.ContainsRune(";|()[]", r) }) {
 		part = strings.TrimSpace(part)
-		if _, unit := CutNumber(part); unit != "" && IsFigure(part) {
+		_, unit := CutNumber(part)
+		if unit == "min" && strings.Contains(text, " max") {
+			continue // it is the least, and no time
+		}
+		if unit != "" && IsFigure(part) {
 			pairs = append(pairs, Pair{Value: part})
 		} else if figure, words := CutWords(part); figure != "" && NamesMetric(figure) {
 			pairs = append(pairs, Pair{Key: words, Value: figure})

@@ -208,6 +208,8 @@ func (f *tableFinder) addRow(i int, cells []string) bool {
 	switch {
 	case len(cells) != len(t.Header) || strings.HasPrefix(line, "# ") || (t.bordered && i+1 == len(f.lines) && !endsInPipe(line)):
 		return false
+	case t.bordered && !f.adjacent && !endsInPipe(line) && strings.Contains(cells[0], ": "):
+		return false // a line of pairs below the table
 	case slices.Equal(cells, t.Header):
 		return f.adjacent
 	case !f.adjacent && (t.Separator == aligned || !slices.ContainsFunc(cells, IsFigure)) && f.headerAt(i) != nil && LooksMeasured(line):
