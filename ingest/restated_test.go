@@ -1,9 +1,11 @@
 package ingest_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/tokgate/tokgate/ingest"
+	"github.com/tokgate/tokgate/schema"
 )
 
 // The figures in this file are invented.
@@ -59,4 +61,27 @@ func TestAnAverageBesideItsRunsIsNoFurtherRepeat(t *testing.T) {
 	checkSides(t, ingest.Loader{}, []string{"in"}, []string{"concurrency=4 [130.5 132.5]"})
 	inFolder(t, map[string]string{"in/summary.jsonl": runs, "in/summary.csv": "users,runs,output_tps\n4,2,90.5\n"})
 	checkSides(t, ingest.Loader{}, []string{"in"}, []string{"concurrency=4 [90.5 130.5 132.5]"})
+}
+
+func TestWhatOnlyALesserAccountSaysIsKept(t *testing.T) {
+	const runs = `{"users": 4, "output_tps": 130.5}` + "\n" + `{"users": 4, "output_tps": 132.5}` + "\n"
+	for name, files := range map[string]map[string]string{
+		"a twin": {
+			"in/summary.json": `{"users": 4, "output_tps": 654.2031234561234, "mean_latency_ms": 800.25, "p90_latency_ms": 850.5, "p99_latency_ms": 900.5}`,
+			"in/summary.csv":  "users,output_tps,mean_ttft_ms,requests,errors\n4,654.2031234561234,700,100,40\n",
+		},
+		"an average": {"in/summary.jsonl": runs, "in/summary.csv": "users,runs,output_tps,mean_ttft_ms,requests,errors\n4,2,131.5,700,100,40\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inFolder(t, files)
+			results, err := new(ingest.Loader).Sides([]string{"in"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			isKept := func(r schema.Repeat) bool { return r.Metrics["ttft_ms.mean"] == 700 && r.Failed == 40 }
+			if repeats := results[0].Points[0].Repeats; !slices.ContainsFunc(repeats, isKept) {
+				t.Errorf("no repeat has the TTFT and the failures: %+v", repeats)
+			}
+		})
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tokgate/tokgate/internal/lists"
+	"github.com/tokgate/tokgate/internal/partition"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -44,11 +45,12 @@ func (s *side) dropRestated() {
 	slices.SortStableFunc(accounts, func(a, b account) int {
 		return cmp.Or(b.fullness()-a.fullness(), len(b.Metrics)-len(a.Metrics), strings.Compare(a.file.path, b.file.path))
 	})
-	fuller := findRestated(accounts)
-	findTotals(accounts, fuller)
+	fuller := map[*schema.Repeat]*file{}
 	for _, g := range s.groups {
 		g.findAverages(fuller)
 	}
+	findRestated(accounts, fuller)
+	findTotals(accounts, fuller)
 	var files [][2]*file
 	s.remove(func(r result) bool {
 		if fuller[r.Repeat] != nil {
@@ -61,31 +63,70 @@ func (s *side) dropRestated() {
 
 func (f *file) isSavedLike(other *file) bool { return path.Ext(f.path) == path.Ext(other.path) }
 
-// findAverages adds the results that only average those which another file lists one by one.
+// findAverages adds the results that only average those which a file of the same name, in another form, lists one by one.
 func (g *group) findAverages(fuller map[*schema.Repeat]*file) {
-	for _, average := range lists.Where(g.results, func(r result) bool { return r.Executions > 1 && r.record().Secondhand }) {
-		parts := lists.Where(g.results, func(r result) bool { return r.Executions == 0 && r.file != average.file && fuller[r.Repeat] == nil })
-		if len(parts) >= average.Executions && average.liesAmong(parts) {
-			fuller[average.Repeat] = parts[0].file
+	if !slices.ContainsFunc(g.results, result.isAverage) {
+		return
+	}
+	parts := map[string][]result{}
+	for _, r := range lists.Where(g.results, func(r result) bool { return r.Executions == 0 }) {
+		parts[r.file.stem()] = append(parts[r.file.stem()], r)
+	}
+	// Of a file's averages, only one can be of all the parts.
+	for _, average := range partition.Firsts(lists.Where(g.results, result.isAverage), func(r result) *file { return r.file }) {
+		if own := parts[average.file.stem()]; len(own) == average.Executions && own[0].file != average.file && average.isMadeOf(own) {
+			fuller[average.Repeat] = own[0].file
 		}
 	}
 }
 
-// liesAmong reports whether a result has figures in common with some others, and none outside their range.
-func (r result) liesAmong(others []result) bool {
-	shared := 0
+func (f *file) stem() string { return strings.TrimSuffix(f.path, path.Ext(f.path)) }
+
+func (r result) isAverage() bool { return r.Executions > 1 && r.record().Secondhand }
+
+// isMadeOf reports whether some results have every figure of an average, and it lies among theirs.
+func (r result) isMadeOf(parts []result) bool {
 	for name, value := range r.Metrics {
-		values := lists.Map(others, func(other result) float64 { return other.Metrics[name] })
+		values := lists.Map(parts, func(part result) float64 {
+			family, _, _ := strings.Cut(name, ".") // the median over runs may be of their means
+			return cmp.Or(part.Metrics[name], part.Metrics[family+".mean"])
+		})
 		slack := max(r.Details[name].Resolution, value*1e-9)
-		switch {
-		case slices.Max(values) == 0:
-		case value < slices.Min(values)-slack || value > slices.Max(values)+slack:
+		if value < slices.Min(values)-slack || value > slices.Max(values)+slack {
 			return false
-		default:
-			shared++
 		}
 	}
-	return shared > 0
+	return true
+}
+
+// adopt takes over what only a lesser account of the same execution says.
+func (a account) adopt(lesser account) {
+	if len(a.Requests) == 0 {
+		a.Requests = lesser.Requests
+	}
+	if !lesser.record().Secondhand {
+		return
+	}
+	if _, isStated := a.Metrics[schema.ErrorRate]; !isStated && lesser.Succeeded+lesser.Failed > 0 {
+		a.Succeeded, a.Failed, a.Errors = lesser.Succeeded, lesser.Failed, lesser.Errors
+	}
+	details := map[string]schema.Detail{}
+	maps.Copy(details, a.Details)
+	own := slices.Collect(maps.Values(a.Metrics))
+	for name, value := range lesser.Metrics {
+		_, isStated := a.Metrics[name]
+		isRenamed := value > 0 && slices.ContainsFunc(own, func(other float64) bool {
+			return math.Abs(value-other) <= lesser.Details[name].Resolution
+		})
+		if isStated || isRenamed || a.format != lesser.format && name != schema.ErrorRate {
+			continue
+		}
+		a.Metrics[name] = value
+		if detail, ok := lesser.Details[name]; ok {
+			details[name] = detail
+			a.Details = details
+		}
+	}
 }
 
 // width is the number of metrics in a file's first result.
@@ -96,13 +137,12 @@ func (f *file) width() int {
 	return len(f.Results.Points[0].Repeats[0].Metrics)
 }
 
-// findRestated takes the fullest accounts first, and returns for each lesser one the file of the fuller.
-func findRestated(accounts []account) map[*schema.Repeat]*file {
+// findRestated takes the fullest accounts first, and adds for each lesser one the file of the fuller.
+func findRestated(accounts []account, fuller map[*schema.Repeat]*file) {
 	const mostAlike = 50
-	fuller := map[*schema.Repeat]*file{}
 	byFigure := map[float64][]account{}
 	var alike []account
-	for _, a := range accounts {
+	for _, a := range lists.Where(accounts, func(a account) bool { return fuller[a.Repeat] == nil }) {
 		keys := [...]float64{a.printed(schema.TTFT + ".mean"), a.printed(schema.E2E + ".mean"), a.printed(schema.TTFT + ".p50"), a.printed(schema.OutputTPS)}
 		alike = alike[:0]
 		for _, key := range keys {
@@ -110,9 +150,7 @@ func findRestated(accounts []account) map[*schema.Repeat]*file {
 			alike = append(append(append(alike, byFigure[key]...), byFigure[key-1]...), byFigure[key+1]...)
 		}
 		if i := slices.IndexFunc(alike, a.restates); i >= 0 {
-			if len(alike[i].Requests) == 0 {
-				alike[i].Requests = a.Requests
-			}
+			alike[i].adopt(a)
 			fuller[a.Repeat] = alike[i].file
 			continue
 		}
@@ -122,7 +160,6 @@ func findRestated(accounts []account) map[*schema.Repeat]*file {
 			}
 		}
 	}
-	return fuller
 }
 
 // findTotals adds the totals whose parts, in the same folder or below it, hold all their requests.

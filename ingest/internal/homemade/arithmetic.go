@@ -50,14 +50,6 @@ func (s *sheet) checkStreaming() {
 	}
 	if mostly(evidence, isWhole) {
 		wait.leaveOut(unplaced + ": it is the whole latency, so the replies were not streamed")
-		return
-	}
-	// The tokens of hidden thinking count too, and came before it.
-	isLate := func(f facts) bool {
-		return f.latency > 0 && f.output > fastestReply*max(f.latency-s.figure(f.row, wait).Value/1000, 1)
-	}
-	if 10*lists.Count(evidence, isLate) > len(evidence) {
-		wait.becomeFigure(schema.FirstAnswer, "too many tokens are counted for the time after it, so some came before")
 	}
 }
 

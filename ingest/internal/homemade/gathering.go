@@ -46,10 +46,12 @@ func (s *sheet) hasOnlyBounds() bool {
 
 // isSchedule reports whether some records have nothing but the rates that were to be offered.
 func (s *sheet) isSchedule() bool {
+	isMeasured := func(value float64) bool { return !isMultiple(value, 0.05) && !isMultiple(value, 0.125) }
 	isOffered := func(c *column) bool {
-		return (c.isNamed("qps", "rps") && s.origins[0].outer != nil || c.isNamed("rate rps", "rate qps")) && !c.mapped && !c.hasFineValues()
+		isInList := c.isNamed("qps", "rps") && s.origins[0].outer != nil && !slices.ContainsFunc(c.values(), isMeasured)
+		return (isInList || c.isNamed("rate rps", "rate qps")) && !c.mapped && !c.hasFineValues()
 	}
-	return s.table == nil && s.measures() && s.find(func(c *column) bool { return c.measures() && !isOffered(c) }) == nil
+	return s.table == nil && s.measures() && s.of(schema.Concurrency) == nil && s.find(func(c *column) bool { return c.measures() && !isOffered(c) }) == nil
 }
 
 // isBreakdown reports whether the rows or the fields are the parts of some work, with nothing but the time of each.

@@ -156,7 +156,7 @@ func (f *file) flatten(s *shape, at *field, object *syntax.Node, row int) {
 			f.gather(f.innerShape(s, member, true), value, &origin{entry: entryOf(member.path), path: member.path, outer: s.sheet, row: row})
 		case value.Kind == syntax.List && first != nil && (first.Kind == syntax.Object || first.Item(0) != nil):
 			f.gather(f.innerShape(s, member, false), value, &origin{path: member.path, outer: s.sheet, row: row})
-		case value.Kind != syntax.Null:
+		case value.Kind != syntax.Null || lexicon.IsOneOf(value.Key, " error err exception error_message error_msg "):
 			f.putValue(s, member, value, row, unit)
 		}
 	}
@@ -187,6 +187,7 @@ func (f *file) putValue(s *shape, member *field, value *syntax.Node, row int, un
 		c.unit = unit
 	}
 	switch {
+	case value.Kind == syntax.Null:
 	case value.IsScalar():
 		setCell(&s.rows[row], c.index, value.Text)
 	case value.Kind == syntax.Numbers || value.Item(0).Number() != 0:

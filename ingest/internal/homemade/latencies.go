@@ -205,7 +205,10 @@ func (s *sheet) findLatency(c *column) {
 		return
 	}
 	wait, tokens := others.of(schema.TTFT), others.of(reading.OutputLength)
-	const mostWaits = 20
+	mostWaits := 500.0
+	if len(c.ownMeaning.Rest) > 0 {
+		mostWaits = 20 // its other words may name a whole test
+	}
 	followsWait := mostly(evidence, func(f facts) bool {
 		return s.value(f.row, c) >= 990*f.ttft && s.value(f.row, c) < 1000*mostWaits*f.ttft
 	})

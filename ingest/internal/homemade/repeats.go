@@ -110,6 +110,8 @@ func (f *file) readSheet(s *sheet) {
 			})
 	}
 	parts, earlier, request := s.parts(), len(f.drafts), &reading.Draft{}
+	// A column for errors that stayed blank says that there were none.
+	notesErrors := s.find(func(c *column) bool { return c.target.Kind == reading.ToOutcome && c.target.Name == "error" }) != nil
 	if !s.areRequests {
 		f.drafts = slices.Grow(f.drafts, len(s.rows))
 	}
@@ -123,6 +125,7 @@ func (f *file) readSheet(s *sheet) {
 				return
 			case s.areRequests:
 				f.fill(request.ResetTo(base, row.Line), s, p, i)
+				request.Outcomes = request.Outcomes || notesErrors
 				if s.completesOuter {
 					request.Summary = s.origins[i].outer.holders[s.origins[i].row].repeat
 				}

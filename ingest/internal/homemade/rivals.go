@@ -197,7 +197,7 @@ func (f *file) dropPrefillTimes(s *sheet) {
 		isGiven := s.beside(c).find(func(other *column) bool { return other.namesFirstToken() && !s.neverTogether(c, other) }) != nil
 		users, requests := s.of(schema.Concurrency), s.of(reading.Requests, reading.Succeeded)
 		switch {
-		case c.meaning.OnServer || isGiven || s.find((*column).isLoadTime) != nil || s.amidProse && f.proseHasFirstToken:
+		case c.meaning.OnServer || isGiven || s.find((*column).isLoadTime) != nil && s.of(schema.PrefillTPS) != nil || s.amidProse && f.proseHasFirstToken:
 			c.leaveOut("it is only a part of the first token's wait")
 			c.meaning.Derived = true
 		case len(c.ownMeaning.Rest) > 1 || len(c.ownMeaning.Rest) > 0 && c.variant == "" && c.target.Unit == "us" || len(c.meaning.Rest) > 0 && len(c.outer) > 0:
@@ -217,7 +217,7 @@ func (c *column) isPrefillTime() bool {
 
 // isLoadTime knows the time in which a server loads the model for a request, as Ollama reports it.
 func (c *column) isLoadTime() bool {
-	return c.meaning.Dimension() == schema.UnitMilliseconds && len(c.ownMeaning.Rest) <= 2 && slices.Contains(strings.Fields(c.phrase), "load") && c.figures > 1 && len(c.distinct) > 1
+	return c.meaning.Dimension() == schema.UnitMilliseconds && len(c.ownMeaning.Rest) <= 2 && slices.Contains(strings.Fields(c.phrase), "load")
 }
 
 func (c *column) namesFirstToken() bool {

@@ -155,7 +155,9 @@ func (s *sheet) settleUnknown(c *column) {
 		c.leaveOut("")
 	case c.isVerdict() || (lexicon.NamesOutcome(c.own) && (c.hasNumbers() || c.meaning.Derived)) || (c.meaning.Derived && c.figures == 0 && c.hasNumbers() && !lexicon.NamesSetting(c.own)):
 		c.leaveOut("")
-	case !c.holds(func(text string) bool { return !isDigest(text) }) && !schema.IsVersion(syntax.LabelName(c.name)):
+	case c.holdsDigests() && syntax.ContainsAny(c.phrase, "config", "setting", "param", "args", "model", "weights", "image", "build", "binary"):
+		c.isSetting, c.reason = true, "it holds digests of a set-up, which only keep apart rows that differ in nothing else"
+	case c.holdsDigests():
 		c.leaveOut("it holds digests, which another run may not share")
 		c.filled = 0 // so that no later step takes it for a setting
 	case !c.holds(func(text string) bool { return !strings.HasPrefix(text, "/") || strings.Count(text, "/") < 3 }):
@@ -329,4 +331,8 @@ func (s *sheet) settleAsExported() bool {
 		}
 	}
 	return true
+}
+
+func (c *column) holdsDigests() bool {
+	return !c.holds(func(text string) bool { return !isDigest(text) }) && !schema.IsVersion(syntax.LabelName(c.name))
 }

@@ -57,7 +57,11 @@ func (s *sheet) followsSum(input, output *column) bool {
 		return false
 	}
 	shares := lists.Map(s.rows, func(row syntax.Row) float64 { return over(s.number(row, input), s.number(row, output)) })
-	return s.of(schema.Concurrency) == nil && s.batch() == nil || slices.Max(shares) <= inStep*slices.Min(shares) && (len(s.rows) == 1 || len(input.distinct) > 1)
+	if shares = lists.Where(shares, func(share float64) bool { return share > 0 }); len(shares) == 0 {
+		return false
+	}
+	isLoaded := s.of(schema.Concurrency) != nil || s.batch() != nil
+	return slices.Max(shares) <= inStep*slices.Min(shares) && (!isLoaded || len(s.rows) == 1 || len(input.distinct) > 1)
 }
 
 // findTotals tells whether counts of tokens are sums over all requests: then a throughput is made of them.

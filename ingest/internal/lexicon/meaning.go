@@ -74,6 +74,10 @@ func Parse(name string) Meaning {
 		if IsOneOf(word, " per / ") && i+1 < len(words) && IsOneOf(words[i+1], " gpu card device chip npu tpu accelerator socket node replica instance pod core w kw hour gb forward ") {
 			m.Derived = true
 		}
+		// "Loaded over solo" is a ratio, and "over 3 runs" a remark.
+		if word == "over" && i+1 < len(words) && !syntax.IsDigit(words[i+1][0]) && !AnyIsOneOf(words[i+1:], " runs requests trials repeats reps rounds iterations samples prompts all time ") {
+			m.Derived = true
+		}
 		// "PP=2" counts the stages of a pipeline, "decode heavy" is a workload, and "16 req" a load.
 		isCounted := word == "n" && i+1 < len(words) && syntax.IsShortNumber(words[i+1]) || i > 0 && syntax.IsShortNumber(words[i-1]) && IsOneOf(word, " req request requests user stream ")
 		if isCounted || i+1 < len(words) && IsOneOf(words[i+1], " heavy bound dominated ") || word == "pp" && (slices.Contains(words, "tp") || (i+1 < len(words) && len(words[i+1]) == 1 && syntax.IsDigit(words[i+1][0]))) {

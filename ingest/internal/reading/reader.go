@@ -247,15 +247,17 @@ func (r *Reader) labelByWrapper(d *Draft, wrapper *syntax.Node) {
 		isVague := slices.Contains([]string{"version", "system", "runtime", "ctx", "rate"}, strings.ToLower(field.Key))
 		if to.Kind == ToLabel && !isVague && field.IsScalar() && !syntax.IsMissing(field.Text) {
 			r.Put(d, to, field, "")
-		} else if to.Kind == ToNothing && field.IsScalar() && field.Kind != syntax.Number && !IsIncidental(field.Key) && !syntax.LooksMeasured(field.Key) && !isMeasurement(field.Text) {
+		} else if to.Kind == ToNothing && field.IsScalar() && field.Kind != syntax.Number && !variesByRun(field) {
 			d.NoteName(field.Key, field.Text)
 		}
 	}
 }
 
-// isMeasurement knows the texts that a script may write anew for each run: a fraction, an amount or a time.
-func isMeasurement(text string) bool {
-	return syntax.IsFigure(text) && !filename.IsNumber(text) || syntax.FormatTime(text) != ""
+// variesByRun knows the texts that a script may write anew for each run: where it ran, what it printed, an amount or a time.
+func variesByRun(field *syntax.Node) bool {
+	isOfRun := IsIncidental(field.Key) || slices.Contains([]string{"worker", "node", "stdout", "stderr"}, strings.ToLower(field.Key))
+	isAmount := syntax.LooksMeasured(field.Key) || syntax.IsFigure(field.Text) && !filename.IsNumber(field.Text)
+	return isOfRun || isAmount || syntax.FormatTime(field.Text) != ""
 }
 
 func (r *Reader) skipsTotal(g *syntax.Group, record *syntax.Node) bool {

@@ -75,10 +75,11 @@ func (r *Reader) AddRequest(d *Draft) {
 		// A latency may count from an arrival before the start.
 		b.first, b.last = min(b.first, start), max(b.last, cmp.Or(d.Value(EndTime), start+request.E2E))
 	}
+	mayBeEmpty := d.Format.Secondhand && !d.isVouchedFor
 	switch {
 	case d.Fault != "":
 		request = schema.Request{Start: request.Start, Error: d.Fault}
-	case !d.Outcomes && !showsTokens(d, &request), d.Format.Secondhand && !d.isVouchedFor && d.Has(OutputLength) && request.OutputTokens == 0:
+	case (!d.Outcomes || mayBeEmpty) && !showsTokens(d, &request), mayBeEmpty && d.Has(OutputLength) && request.OutputTokens == 0:
 		b.empty = append(b.empty, len(b.Requests))
 		b.untimed = b.untimed || !d.Has(StartTime)
 	case !d.Has(StartTime) || request.E2E == 0:

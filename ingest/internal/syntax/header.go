@@ -31,7 +31,7 @@ func (f *tableFinder) headerAt(i int) *Table {
 			continue
 		}
 		ruled := f.ruledBelow(i) && (separator == pipes || separator == aligned)
-		if (separator == pipes && !ruled || separator == ',' && strings.Contains(line, ", ")) && HasSpeed(line) {
+		if (separator == pipes && !ruled || separator == ',' && isRemark(line, header)) && HasSpeed(line) {
 			continue
 		}
 		if (!ruled || separator != pipes) && !f.standsAboveFigures(i, header, separator, ruled) {
@@ -160,4 +160,9 @@ func (f *tableFinder) standsAboveFigures(i int, header []string, separator byte,
 // areNames tells a header from a row that failed, which has gaps or says the same in several cells.
 func areNames(cells []string) bool {
 	return !slices.ContainsFunc(cells, IsFigure) && !slices.ContainsFunc(cells[1:], IsMissing) && len(lists.Distinct(cells)) == len(cells)
+}
+
+// isRemark tells "a: 80 tok/s, 2 s" from a header such as "model, batch 8 tok/s".
+func isRemark(line string, cells []string) bool {
+	return strings.Contains(line, ", ") && (strings.ContainsAny(line, ":=.") || slices.ContainsFunc(cells, IsFigure))
 }
