@@ -120,7 +120,10 @@ func (s *sheet) checkDecodingOfAll(c *column) {
 func (s *sheet) checkGeneration() {
 	for _, c := range s.byName() {
 		others := s.beside(c)
-		if c.family() != schema.DecodeTPS || c.mapped || c.reason == overDecodeTime || others.of(schema.RequestTPS, schema.TTFT, reading.DecodeTime) != nil {
+		if c.family() != schema.DecodeTPS || c.mapped || c.reason == overDecodeTime || others.of(schema.RequestTPS, reading.DecodeTime) != nil {
+			continue
+		}
+		if wait := others.of(schema.TTFT); wait != nil && (wait.largest > 0 || wait.figures == 0) {
 			continue
 		}
 		if prefill := others.of(schema.PrefillTPS); prefill != nil && s.median(prefill, s.number) > 0 {

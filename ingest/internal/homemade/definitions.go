@@ -88,7 +88,7 @@ func (s *sheet) fineValues(c *column) (values []float64) {
 // applyStatedPhase makes a decode rate of a bare "tok/s" where the text says that its rates leave out the first token, and never the opposite.
 func (f *file) applyStatedPhase(s *sheet) {
 	rate := s.of(schema.OutputTPS)
-	if rate == nil || !s.isPrinted() || s.of(schema.Concurrency, schema.Rate, schema.DecodeTPS) != nil || s.batch() != nil || !f.speaksOnlyOfDecoding() {
+	if rate == nil || !s.isPrinted() || s.of(schema.Concurrency, schema.Rate, schema.DecodeTPS) != nil || s.batch() != nil || !f.speaksOnlyOfDecoding() && !f.isIntroducedAsDecoding(s) {
 		return
 	}
 	for _, c := range s.columns {
@@ -98,12 +98,30 @@ func (f *file) applyStatedPhase(s *sheet) {
 	}
 }
 
+// isIntroducedAsDecoding reports whether the paragraph above a table defines its rates so.
+func (f *file) isIntroducedAsDecoding(s *sheet) bool {
+	line := s.table.Line - 1
+	for line > 0 && strings.TrimSpace(f.Doc.Lines[line-1]) == "" {
+		line--
+	}
+	if line == 0 || s.amidProse {
+		return false
+	}
+	text := strings.ToLower(f.Doc.Lines[line-1])
+	return syntax.ContainsAny(text, leavesOutWait...) && !syntax.ContainsAny(text, countsWait...)
+}
+
+// What a text says of rates that leave out the first token's wait, and of those that may count it.
+var (
+	leavesOutWait = []string{"excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "excluding prefill", "excludes prefill", "net of prefill", "decode = ", "predicted_per_second"}
+	countsWait    = []string{"including ", "includes ", "incl. ", "end-to-end", "e2e", "wall", "aggregate"}
+)
+
 func (f *file) speaksOnlyOfDecoding() bool {
 	const longestReport = 2000
 	if f.isOfDecoding == nil {
 		text := strings.ToLower(strings.Join(f.Doc.Lines[:min(len(f.Doc.Lines), longestReport)], " "))
-		f.isOfDecoding = new(syntax.ContainsAny(text, "excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "excluding prefill", "excludes prefill", "predicted_per_second") &&
-			!syntax.ContainsAny(text, "including ", "includes ", "incl. ", "end-to-end", "e2e", "wall", "aggregate"))
+		f.isOfDecoding = new(syntax.ContainsAny(text, leavesOutWait...) && !syntax.ContainsAny(text, countsWait...))
 	}
 	return *f.isOfDecoding
 }

@@ -101,7 +101,7 @@ func (s *sheet) addKinds(whole *column, kinds []*column) {
 // mayCountFailures reports whether a column that was left out says that something failed, as "failed_runs" may.
 func (c *column) mayCountFailures() bool {
 	return c.target.Kind == reading.ToNothing && !c.mapped && (c.reason == "" || c.reason == byName) && c.isCount() && c.largest > 0 &&
-		lexicon.AnyIsOneOf(strings.Fields(c.phrase), " failed failures errors timeouts crashes ooms ") && !syntax.ContainsAny(c.phrase, "max", "limit", "allow", "threshold")
+		(lexicon.AnyIsOneOf(strings.Fields(c.phrase), " failed failures errors timeouts crashes ooms ") || syntax.ContainsAny(c.phrase, "error runs", "timeout runs")) && !syntax.ContainsAny(c.phrase, "max", "limit", "allow", "threshold")
 }
 
 // namesRequest reports whether a row without figures still stands for a request: it has an id, and a place for a figure.

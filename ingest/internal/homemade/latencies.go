@@ -230,7 +230,8 @@ func (s *sheet) findLatency(c *column) {
 			}
 			return 0
 		}
-		if s.of(schema.Concurrency) == nil && s.batch() != nil && rate.target.Name == schema.OutputTPS && fits(s.misfit(c, evidence, ofBatch), 1.03) {
+		hasLatency := s.find(func(other *column) bool { return other.family() == schema.E2E && other.filled == 0 }) != nil // and it was not measured
+		if s.of(schema.Concurrency) == nil && !hasLatency && s.batch() != nil && rate.target.Name == schema.OutputTPS && fits(s.misfit(c, evidence, ofBatch), 1.03) {
 			c.becomeFigure(schema.E2E, endTogether)
 			return
 		}

@@ -115,7 +115,7 @@ func (f *file) addTitles(sheets []*sheet, paths map[*sheet][]string) {
 			own := lists.Map(alike, func(s *sheet) string {
 				return lists.Find(titles[s], func(other string) bool { return openingOf(other) == openingOf(title) })
 			})
-			if !slices.Contains(own, "") && len(lists.Distinct(lists.Map(own, filename.WithoutCounters))) > 1 {
+			if tellApart(own) {
 				for i, s := range alike {
 					paths[s] = slices.Concat([]string{own[i]}, paths[s])
 				}
@@ -134,12 +134,31 @@ func (f *file) addTitles(sheets []*sheet, paths map[*sheet][]string) {
 	}
 	for _, alike := range partition.By(sheets, isLike) {
 		captions := lists.Map(alike, f.steadyCaption)
-		if !slices.Contains(captions, "") && len(lists.Distinct(lists.Map(captions, filename.WithoutCounters))) > 1 {
-			for i, s := range alike {
-				paths[s] = slices.Concat([]string{captions[i]}, paths[s])
-			}
+		if !tellApart(captions) {
+			continue
+		}
+		// Where lines have tags of their own, the one above is another record.
+		if tags := lists.Map(alike, f.ownTag); tellApart(tags) {
+			captions = tags
+		}
+		for i, s := range alike {
+			paths[s] = slices.Concat([]string{captions[i]}, paths[s])
 		}
 	}
+}
+
+// tellApart reports whether every sheet has a name, and they differ in more than a counter.
+func tellApart(names []string) bool {
+	return !slices.Contains(names, "") && len(lists.Distinct(lists.Map(names, filename.WithoutCounters))) > 1
+}
+
+// ownTag returns the "[code]" that opens a passage's last line of figures, if the line above it has such a tag too.
+func (f *file) ownTag(s *sheet) string {
+	tag, _, isTagged := strings.Cut(f.Doc.Lines[s.line-1], "] ")
+	if !s.amidProse || !isTagged || !strings.HasPrefix(tag, "[") || !strings.HasPrefix(f.Doc.Caption(s.table.Line), "[") {
+		return ""
+	}
+	return tag[1:]
 }
 
 // leadIn returns a few words such as "Code content:" that introduce a table, or the command above it, and name no metric.

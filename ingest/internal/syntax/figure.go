@@ -151,6 +151,9 @@ func ParseFigure(text string, mark DecimalMark) (Figure, error) {
 		f, rest = f.Scaled(1000), rest[len("k "):]
 	}
 	if len(rest) > 2 && (rest[0] == 'm' || rest[0] == 'h') && IsDigit(rest[1]) {
+		if rest[0] == 'm' && len(rest) == len("m19") && IsDigit(rest[2]) {
+			text += "s"
+		}
 		duration, err := time.ParseDuration(text)
 		if err != nil {
 			return f, ErrNotNumber
