@@ -112,10 +112,12 @@ func (a account) adopt(lesser account) {
 	}
 	details := map[string]schema.Detail{}
 	maps.Copy(details, a.Details)
-	own := slices.Collect(maps.Values(a.Metrics))
+	// Two scripts may have two names for one rate.
+	isRate := func(name string) bool { return strings.Contains(name, "_tps") }
+	rates := lists.Map(lists.Where(slices.Collect(maps.Keys(a.Metrics)), isRate), func(name string) float64 { return a.Metrics[name] })
 	for name, value := range lesser.Metrics {
 		_, isStated := a.Metrics[name]
-		isRenamed := value > 0 && slices.ContainsFunc(own, func(other float64) bool {
+		isRenamed := isRate(name) && slices.ContainsFunc(rates, func(other float64) bool {
 			return math.Abs(value-other) <= lesser.Details[name].Resolution
 		})
 		if isStated || isRenamed || a.format != lesser.format && name != schema.ErrorRate {

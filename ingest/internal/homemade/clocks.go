@@ -89,3 +89,24 @@ func (s *sheet) waitsSince(start, first *column) []string {
 }
 
 func widthOf(values []float64) float64 { return slices.Max(values) - slices.Min(values) }
+
+// proveClocks gives a request's start and end the unit in which the time between them is its latency.
+func (s *sheet) proveClocks() {
+	isBare := func(quantity string) func(*column) bool {
+		return func(c *column) bool {
+			return (c.target.Name == quantity || c.meaning.Exact == quantity) && c.target.Unit == "" && !c.mapped && c.isNumeric()
+		}
+	}
+	start, end, latency := s.find(isBare(reading.StartTime)), s.find(isBare(reading.EndTime)), s.of(schema.E2E)
+	if start == nil || end == nil || latency == nil || latency.lacksUnit() {
+		return
+	}
+	for unit, milliseconds := range map[string]float64{"s": 1000, "ms": 1, "us": 1e-3, "ns": 1e-6} {
+		between := func(f facts) float64 { return (s.number(f.row, end) - s.number(f.row, start)) * milliseconds }
+		if fits(s.misfit(latency, s.evidence(latency), between), 1.05) {
+			const reason = "only in this unit is the time from start to end the latency"
+			start.become(reading.FigureTarget(reading.StartTime, unit), reason)
+			end.become(reading.FigureTarget(reading.EndTime, unit), reason)
+		}
+	}
+}

@@ -113,7 +113,7 @@ func (f *file) isIntroducedAsDecoding(s *sheet) bool {
 
 // What a text says of rates that leave out the first token's wait, and of those that may count it.
 var (
-	leavesOutWait = []string{"excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "excluding prefill", "excludes prefill", "net of prefill", "decode = ", "predicted_per_second"}
+	leavesOutWait = []string{"excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "excluding prefill", "excludes prefill", "net of prefill", "decode = (", "predicted_per_second"}
 	countsWait    = []string{"including ", "includes ", "incl. ", "end-to-end", "e2e", "wall", "aggregate"}
 )
 

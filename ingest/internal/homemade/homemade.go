@@ -135,6 +135,7 @@ func (f *file) settle(s *sheet) {
 	if s.areRequests {
 		s.proveUnits()
 		s.checkInputInRate()
+		s.proveClocks()
 		for _, c := range lists.Where(s.byName(), func(c *column) bool { return !c.mapped }) {
 			s.settleInRequests(c)
 		}

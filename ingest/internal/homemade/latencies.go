@@ -205,9 +205,9 @@ func (s *sheet) findLatency(c *column) {
 		return
 	}
 	wait, tokens := others.of(schema.TTFT), others.of(reading.OutputLength)
-	mostWaits := 500.0
-	if len(c.ownMeaning.Rest) > 0 {
-		mostWaits = 20 // its other words may name a whole test
+	mostWaits := 20.0 // a "duration" may be a whole test's
+	if strings.HasPrefix(c.phrase, "total") && len(c.ownMeaning.Rest) == 0 {
+		mostWaits = 500
 	}
 	followsWait := mostly(evidence, func(f facts) bool {
 		return s.value(f.row, c) >= 990*f.ttft && s.value(f.row, c) < 1000*mostWaits*f.ttft

@@ -131,12 +131,12 @@ func (s *sheet) settleFirstColumn() {
 	if c.mapped || !c.measures() || !rises {
 		return
 	}
-	isInSeconds := strings.HasSuffix(c.sample, " s") // nobody times a first token in whole seconds
+	isInSeconds := strings.HasSuffix(c.sample, " s") && strings.HasPrefix(c.meaning.Statistic, "p9") // a measured tail has a fraction
 	const reason = "it opens the rows, and rises from one to the next"
 	switch {
 	case c.target.Name == schema.RequestRPS && c.meaning.Subject != "throughput" && len(s.labels()) == 0 && s.find(func(other *column) bool { return other != c && other.isNumeric() }) != nil:
 		c.becomeLabel(schema.Rate, reason)
-	case c.target.Dimension == schema.UnitMilliseconds && len(c.ownMeaning.Rest) > 0 && (isInSeconds || lexicon.AnyIsOneOf(c.ownMeaning.Rest, " under below within ")):
+	case c.target.Dimension == schema.UnitMilliseconds && len(c.ownMeaning.Rest) == 1 && (isInSeconds || lexicon.IsOneOf(c.ownMeaning.Rest[0], " under below within ")):
 		c.becomeOwnLabel(reason)
 		c.distinct = map[string]int{}
 		s.resurvey()

@@ -152,10 +152,12 @@ func tellApart(names []string) bool {
 	return !slices.Contains(names, "") && len(lists.Distinct(lists.Map(names, filename.WithoutCounters))) > 1
 }
 
-// ownTag returns the "[code]" that opens a passage's last line of figures, if the line above it has such a tag too.
+// ownTag returns the "[code]" that opens a passage's last line of figures, if the line above it is such a record too. One with digits may be a clock or an id.
 func (f *file) ownTag(s *sheet) string {
 	tag, _, isTagged := strings.Cut(f.Doc.Lines[s.line-1], "] ")
-	if !s.amidProse || !isTagged || !strings.HasPrefix(tag, "[") || !strings.HasPrefix(f.Doc.Caption(s.table.Line), "[") {
+	above := f.Doc.Caption(s.table.Line)
+	isRecord := strings.HasPrefix(above, "[") && measuredPattern().MatchString(above)
+	if !s.amidProse || !isTagged || !isRecord || !strings.HasPrefix(tag, "[") || strings.ContainsAny(tag, "0123456789") {
 		return ""
 	}
 	return tag[1:]

@@ -74,10 +74,6 @@ func Parse(name string) Meaning {
 		if IsOneOf(word, " per / ") && i+1 < len(words) && IsOneOf(words[i+1], " gpu card device chip npu tpu accelerator socket node replica instance pod core w kw hour gb forward ") {
 			m.Derived = true
 		}
-		// "Loaded over solo" is a ratio, and "over 3 runs" a remark.
-		if word == "over" && i+1 < len(words) && !syntax.IsDigit(words[i+1][0]) && !AnyIsOneOf(words[i+1:], " runs requests trials repeats reps rounds iterations samples prompts all time ") {
-			m.Derived = true
-		}
 		// "PP=2" counts the stages of a pipeline, "decode heavy" is a workload, and "16 req" a load.
 		isCounted := word == "n" && i+1 < len(words) && syntax.IsShortNumber(words[i+1]) || i > 0 && syntax.IsShortNumber(words[i-1]) && IsOneOf(word, " req request requests user stream ")
 		if isCounted || i+1 < len(words) && IsOneOf(words[i+1], " heavy bound dominated ") || word == "pp" && (slices.Contains(words, "tp") || (i+1 < len(words) && len(words[i+1]) == 1 && syntax.IsDigit(words[i+1][0]))) {
@@ -116,6 +112,9 @@ func Parse(name string) Meaning {
 	m.Derived = m.Derived || m.Dimension() == schema.UnitMilliseconds && syntax.ContainsAny(name, " × ", " * ")        // a product
 	m.Derived = m.Derived || len(m.Rest) > 1 && strings.HasSuffix(name, "%)") && syntax.IsPlain(m.Rest[len(m.Rest)-1]) // a part of some whole
 	m.Derived = m.Derived || strings.HasPrefix(name, "--")                                                             // an option is what was asked for
+	if i := slices.Index(words, "over"); m.Unit == "" && i > 0 && i+1 < len(words) && !syntax.IsDigit(words[i+1][0]) && slices.Contains(m.Rest, words[i-1]) {
+		m.Derived = true // one set-up over another, and not "throughput over the run"
+	}
 	m.Rest = spelledAsIn(name, m.Rest)
 	if end := strings.IndexAny(name, "(,@"); end > 0 && len(m.Rest) > 0 {
 		head := Parse(name[:end])

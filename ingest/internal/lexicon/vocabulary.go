@@ -26,7 +26,7 @@ const (
 		"per result results metric metrics stat stats statistic statistics summary performance perf timing timings benchmark bench data " +
 		"measurement measurements score completed successful success unit units inference model test phase stage steady sustained report final dict taken execution exec processing "
 	// derivedWords mark what was worked out from a measurement, or wished of it.
-	derivedWords = " minus advantage spread cv ci ci95 var variance sem stderr iqr mad jitter range norm normalized normalised delta δ diff difference speedup ratio gain " +
+	derivedWords = " minus advantage spread cv ci ci95 var variance sem stderr iqr mad jitter range norm normalized normalised delta δ diff difference speedup ratio ratios gain " +
 		"improvement change vs rel relative rank peak best worst fastest slowest target slo sla limit threshold budget estimate estimated est expected theoretical " +
 		"projected ceiling floor cost price usd dollar watt joule efficiency timeout warmup sum count n samples overhead gap interval violation violations goal required allowed guardrail " +
 		"wins losses ties offset lost penalty growth reduction savings cohens pvalue slope signs cdf le bucket buckets histogram " +

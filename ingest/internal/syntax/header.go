@@ -164,5 +164,5 @@ func areNames(cells []string) bool {
 
 // isRemark tells "a: 80 tok/s, 2 s" from a header such as "model, batch 8 tok/s".
 func isRemark(line string, cells []string) bool {
-	return strings.Contains(line, ", ") && (strings.ContainsAny(line, ":=.") || slices.ContainsFunc(cells, IsFigure))
+	return strings.Contains(line, ", ") && (strings.ContainsAny(line, ":=") || slices.ContainsFunc(cells, IsFigure))
 }
