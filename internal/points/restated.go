@@ -68,10 +68,8 @@ func (g *group) findAverages(fuller map[*schema.Repeat]*file) {
 	if !slices.ContainsFunc(g.results, result.isAverage) {
 		return
 	}
-	parts := map[string][]result{}
-	for _, r := range lists.Where(g.results, func(r result) bool { return r.Executions == 0 }) {
-		parts[r.file.stem()] = append(parts[r.file.stem()], r)
-	}
+	singles := lists.Where(g.results, func(r result) bool { return r.Executions == 0 })
+	parts := partition.Index(singles, func(r result) string { return r.file.stem() })
 	// Of a file's averages, only one can be of all the parts.
 	for _, average := range partition.Firsts(lists.Where(g.results, result.isAverage), func(r result) *file { return r.file }) {
 		if own := parts[average.file.stem()]; len(own) == average.Executions && own[0].file != average.file && average.isMadeOf(own) {
@@ -87,10 +85,9 @@ func (r result) isAverage() bool { return r.Executions > 1 && r.record().Secondh
 // isMadeOf reports whether some results have every figure of an average, and it lies among theirs.
 func (r result) isMadeOf(parts []result) bool {
 	for name, value := range r.Metrics {
-		values := lists.Map(parts, func(part result) float64 {
-			family, _, _ := strings.Cut(name, ".") // the median over runs may be of their means
-			return cmp.Or(part.Metrics[name], part.Metrics[family+".mean"])
-		})
+		family, _ := schema.SplitMetric(name)
+		mean := family + ".mean" // the median over runs may be of their means
+		values := lists.Map(parts, func(part result) float64 { return cmp.Or(part.Metrics[name], part.Metrics[mean]) })
 		slack := max(r.Details[name].Resolution, value*1e-9)
 		if value < slices.Min(values)-slack || value > slices.Max(values)+slack {
 			return false

@@ -38,7 +38,7 @@ func (s *sheet) checkArithmetic() {
 	s.checkStreaming()
 }
 
-// checkStreaming finds a TTFT after which all the tokens would have come at once.
+// checkStreaming leaves out a TTFT after which all the tokens would have come at once: the reply was not streamed.
 func (s *sheet) checkStreaming() {
 	wait := s.of(schema.TTFT)
 	if wait == nil || wait.mapped || !s.areRequests {

@@ -101,9 +101,11 @@ func (s *sheet) proveClocks() {
 	if start == nil || end == nil || latency == nil || latency.lacksUnit() {
 		return
 	}
-	for unit, milliseconds := range map[string]float64{"s": 1000, "ms": 1, "us": 1e-3, "ns": 1e-6} {
-		between := func(f facts) float64 { return (s.number(f.row, end) - s.number(f.row, start)) * milliseconds }
-		if fits(s.misfit(latency, s.evidence(latency), between), 1.05) {
+	evidence := s.evidence(latency)
+	for _, unit := range []string{"s", "ms", "us", "ns"} {
+		known, _ := syntax.LookupUnit(unit)
+		between := func(f facts) float64 { return (s.number(f.row, end) - s.number(f.row, start)) * known.Scale }
+		if fits(s.misfit(latency, evidence, between), 1.05) {
 			const reason = "only in this unit is the time from start to end the latency"
 			start.become(reading.FigureTarget(reading.StartTime, unit), reason)
 			end.become(reading.FigureTarget(reading.EndTime, unit), reason)

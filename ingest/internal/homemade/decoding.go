@@ -103,10 +103,11 @@ func (s *sheet) checkDecodingOfAll(c *column) {
 	ofAll := s.misfit(c, loaded, func(f facts) float64 { return over(f.users, f.tpot) })
 	// Where a step brings several tokens, the time between steps is no token's.
 	isPerToken := s.beside(c).of(schema.TPOT) != nil || s.of(schema.OutputTPS) != nil && s.exceedsBy(1, c, s.of(schema.OutputTPS))
+	isTooFast := len(loaded) == 0 && s.outrunsSteps(c)
 	switch {
-	case len(loaded) == 0 && s.outrunsSteps(c) && c.ownMeaning.Phase == "" && s.beside(c).of(schema.OutputTPS) == nil:
+	case isTooFast && c.ownMeaning.Phase == "" && s.beside(c).of(schema.OutputTPS) == nil:
 		c.becomeRate(schema.OutputTPS, "it is several times one over the time per token")
-	case len(loaded) == 0 && s.outrunsSteps(c):
+	case isTooFast:
 		c.leaveOut(unplaced + ": it is several times one over the time per token, and so no one request's")
 	case !isPerToken || ofOne <= contradicted || !fits(ofAll, contradicted):
 	case s.beside(c).of(schema.OutputTPS) != nil:
@@ -142,8 +143,9 @@ func (s *sheet) checkGeneration() {
 // checkInputInRate finds a request's rate that is exactly its prompt and its reply together over its latency.
 func (s *sheet) checkInputInRate() {
 	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.target.Name == schema.OutputTPS && !c.mapped }) {
-		hasPrompts := mostly(s.evidence(c), func(f facts) bool { return f.input > f.output/20 })
-		if hasPrompts && fits(s.misfit(c, s.evidence(c), facts.totalOfOne), 1.005) {
+		evidence := s.evidence(c)
+		hasPrompts := mostly(evidence, func(f facts) bool { return f.input > f.output/20 })
+		if hasPrompts && fits(s.misfit(c, evidence, facts.totalOfOne), 1.005) {
 			c.leaveOut("it repeats the input and the output over the latency")
 		}
 	}

@@ -107,21 +107,21 @@ func (f *file) isIntroducedAsDecoding(s *sheet) bool {
 	if line == 0 || s.amidProse {
 		return false
 	}
-	text := strings.ToLower(f.Doc.Lines[line-1])
-	return syntax.ContainsAny(text, leavesOutWait...) && !syntax.ContainsAny(text, countsWait...)
+	return leavesOutWait(f.Doc.Lines[line-1])
 }
 
-// What a text says of rates that leave out the first token's wait, and of those that may count it.
-var (
-	leavesOutWait = []string{"excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "excluding prefill", "excludes prefill", "net of prefill", "decode = (", "predicted_per_second"}
-	countsWait    = []string{"including ", "includes ", "incl. ", "end-to-end", "e2e", "wall", "aggregate"}
-)
+// leavesOutWait reports whether a text says that its rates leave out the first token's wait, and nothing to the contrary.
+func leavesOutWait(text string) bool {
+	text = strings.ToLower(text)
+	return syntax.ContainsAny(text, "excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "excluding prefill", "excludes prefill", "net of prefill", "decode = (", "predicted_per_second") &&
+		!syntax.ContainsAny(text, "including ", "includes ", "incl. ", "end-to-end", "e2e", "wall", "aggregate")
+}
 
 func (f *file) speaksOnlyOfDecoding() bool {
 	const longestReport = 2000
 	if f.isOfDecoding == nil {
-		text := strings.ToLower(strings.Join(f.Doc.Lines[:min(len(f.Doc.Lines), longestReport)], " "))
-		f.isOfDecoding = new(syntax.ContainsAny(text, leavesOutWait...) && !syntax.ContainsAny(text, countsWait...))
+		text := strings.Join(f.Doc.Lines[:min(len(f.Doc.Lines), longestReport)], " ")
+		f.isOfDecoding = new(leavesOutWait(text))
 	}
 	return *f.isOfDecoding
 }

@@ -55,7 +55,10 @@ func (s *sheet) findWallTime() {
 	}
 }
 
-const endTogether = "it is the time of one batch, whose requests end together"
+const (
+	endTogether = "it is the time of one batch, whose requests end together"
+	timeOfPart  = unplaced + ": it is too short for a reply, and so the time of some part"
+)
 
 // checkShareOfWall leaves out a "time per prompt" that is a batch's time shared out among requests which each took all of it.
 func (s *sheet) checkShareOfWall(c, wall *column) {
@@ -133,7 +136,7 @@ func (s *sheet) checkLatencies() {
 		isWhole := (c.meaning.Phase == "total" || c.meaning.Phase == "e2e") && mostly(evidence, func(f facts) bool { return f.ttft > 0 && s.value(f.row, c) >= 990*f.ttft })
 		switch {
 		case len(c.ownMeaning.Rest) > 0 && !isInSeconds && s.median(c, s.value) < 1000*fastestFirstToken && s.hasSpeed() && !isOneToken:
-			c.leaveOut(unplaced + ": it is too short for a reply, and so the time of some part")
+			c.leaveOut(timeOfPart)
 		case isWhole && !isInSeconds:
 		case !isInSeconds && (c.withUnit > 0 || c.meaning.Unit != "") && 2*lists.Count(evidence, isUnderOneToken) > len(evidence) && s.isPrinted():
 			c.meaning, c.distinct, c.isSetting = lexicon.Meaning{}, map[string]int{}, true
@@ -171,7 +174,7 @@ func (s *sheet) rereadLatency(typical *column, isPerToken, isInSeconds bool) {
 		case isInSeconds && c.withUnit == 0:
 			c.target.Unit, c.reason = "s", "whatever its name says, only in seconds is it the time of the reply's tokens"
 		case len(c.ownMeaning.Rest) > 0 && s.hasSpeed() && s.of(schema.TTFT) != nil:
-			c.leaveOut(unplaced + ": it is too short for a reply, and so the time of some part")
+			c.leaveOut(timeOfPart)
 		default:
 			s.doubts = append(s.doubts, doubt{c, fmt.Sprintf("%q is too short for a reply's tokens", c.name),
 				fmt.Sprintf("%s %s  # %s if it is a whole reply's; %s for one token; or ignore", metricPlaceholder, cmp.Or(c.target.Unit, c.unit),
@@ -230,8 +233,8 @@ func (s *sheet) findLatency(c *column) {
 			}
 			return 0
 		}
-		hasLatency := s.find(func(other *column) bool { return other.family() == schema.E2E && other.filled == 0 }) != nil // and it was not measured
-		if s.of(schema.Concurrency) == nil && !hasLatency && s.batch() != nil && rate.target.Name == schema.OutputTPS && fits(s.misfit(c, evidence, ofBatch), 1.03) {
+		hasBlankLatency := s.find(func(other *column) bool { return other.family() == schema.E2E && other.filled == 0 }) != nil
+		if s.of(schema.Concurrency) == nil && !hasBlankLatency && s.batch() != nil && rate.target.Name == schema.OutputTPS && fits(s.misfit(c, evidence, ofBatch), 1.03) {
 			c.becomeFigure(schema.E2E, endTogether)
 			return
 		}

@@ -138,11 +138,11 @@ func (f *file) baseOf(o *origin, line int32) *reading.Draft {
 	outer := f.baseOf(o.outer.origins[o.row], line)
 	o.base = outer.Clone()
 	row := o.outer.rows[o.row]
-	disputed, timed := o.outer.disputedIn(row), o.outer.timedKeys()
+	disputed := o.outer.disputedIn(row)
 	for _, c := range o.outer.byDepth() {
 		// Of the settings of several cases, a record takes only those under its own key.
 		isOfOneCase := disputed[namesake{c.own, len(c.outer)}] || slices.ContainsFunc(c.outer, func(key string) bool { return f.entryKeys[key] })
-		isOfOtherTest := len(c.outer) > 0 && timed[c.outer[0]] && !slices.Contains(o.path, c.outer[0]) && !c.mapped && c.isLength()
+		isOfOtherTest := c.isLength() && !c.mapped && len(c.outer) > 0 && !slices.Contains(o.path, c.outer[0]) && o.outer.holdsTest(c.outer[0])
 		if (!isOfOneCase || slices.Contains(c.outer, o.entry)) && !isOfOtherTest {
 			f.handDown(o.base, c, c.cell(row), row.Line)
 		}
@@ -153,15 +153,12 @@ func (f *file) baseOf(o *origin, line int32) *reading.Draft {
 	return o.base
 }
 
-// timedKeys returns the keys that have a speed or a time of their own under them, and so hold a test.
-func (s *sheet) timedKeys() map[string]bool {
-	timed := map[string]bool{}
-	for _, c := range s.columns {
-		if len(c.outer) > 0 && (c.measures() || c.target.Name == reading.Duration && c.fractional) && !lexicon.HoldsSettings(c.outer[0]) && !lexicon.Parse(c.outer[0]).IsNeutral() {
-			timed[c.outer[0]] = true
-		}
+// holdsTest reports whether a key has a speed or a time of its own under it.
+func (s *sheet) holdsTest(key string) bool {
+	isTimed := func(c *column) bool {
+		return len(c.outer) > 0 && c.outer[0] == key && (c.measures() || c.target.Name == reading.Duration && c.fractional)
 	}
-	return timed
+	return !lexicon.HoldsSettings(key) && s.find(isTimed) != nil && !lexicon.Parse(key).IsNeutral()
 }
 
 func (c *column) isLength() bool {

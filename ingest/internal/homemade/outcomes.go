@@ -36,7 +36,7 @@ func (s *sheet) outcome(c *column) string {
 		return ""
 	case s.areRequests && strings.HasSuffix(c.phrase, "status") && len(c.outer) == 0, c.holdsHTTPCodes(), s.areRequests && c.isNamed("status", "status code", "http status"):
 		return "success"
-	case c.tellsOfFailure(), c.filled > 0 && !c.holds(func(text string) bool { return !reading.IsSuccess(text) }):
+	case c.tellsOfFailure(), c.filled > 0 && c.holdsOnly(reading.IsSuccess):
 		return "status"
 	}
 	return ""
@@ -76,6 +76,10 @@ func (c *column) holds(is func(string) bool) bool {
 		}
 	}
 	return false
+}
+
+func (c *column) holdsOnly(is func(string) bool) bool {
+	return !c.holds(func(text string) bool { return !is(text) })
 }
 
 // isGrade knows the words beside which "failed" is said of an answer.

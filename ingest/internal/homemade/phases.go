@@ -20,12 +20,7 @@ func (p *part) findPhases(s *sheet) {
 	}
 	p.rate = rates[0]
 	p.phases = s.find(func(c *column) bool {
-		for text := range c.distinct {
-			if c.target.Kind != reading.ToFigure && p.rateNamedBy(text, c) != "" {
-				return true
-			}
-		}
-		return false
+		return c.target.Kind != reading.ToFigure && c.holds(func(text string) bool { return p.rateNamedBy(text, c) != "" })
 	})
 }
 

@@ -63,12 +63,10 @@ func (c *column) mayNameRow() bool {
 
 // namesAlike reports whether another run would write a column's text alike: it has words, and no path, clock or id.
 func (c *column) namesAlike() bool {
-	for text := range c.distinct {
-		if filename.WithoutCounters(text) != text && !strings.Contains(text, " ") || strings.Count(text, "/") > 1 || syntax.FormatTime(text) != "" || isCounter(text) {
-			return false
-		}
+	varies := func(text string) bool {
+		return filename.WithoutCounters(text) != text && !strings.Contains(text, " ") || strings.Count(text, "/") > 1 || syntax.FormatTime(text) != "" || isCounter(text)
 	}
-	return !lexicon.AnyIsOneOf(strings.Fields(c.phrase), " host hostname url endpoint address ip key token user email ")
+	return !c.holds(varies) && !lexicon.AnyIsOneOf(strings.Fields(c.phrase), " host hostname url endpoint address ip key token user email ")
 }
 
 // goesUpInSteps reports whether most of a column's values lie far from the next.
@@ -91,17 +89,12 @@ func (c *column) holdsOnlyFlags() bool {
 
 // mayBePrivate reports whether only a digest of a column's text may be kept.
 func (c *column) mayBePrivate() bool {
-	return c.holdsPrompts() && (c.holdsSentences() || !c.hasDigitsThroughout()) || c.isNamed("content") && c.holdsSentences() || c.isNamed("command", "cmd") && !c.holdsOnlyFlags()
+	return c.holdsPrompts() && (c.holdsSentences() || !c.holdsOnly(isNameOfPrompt)) || c.isNamed("content") && c.holdsSentences() || c.isNamed("command", "cmd") && !c.holdsOnlyFlags()
 }
 
-// hasDigitsThroughout tells the names of prompts, such as "1.3K prompt", from their text.
-func (c *column) hasDigitsThroughout() bool {
-	for text := range c.distinct {
-		if !strings.ContainsAny(text, filename.Digits) || strings.Contains(text, "?") {
-			return false
-		}
-	}
-	return true
+// isNameOfPrompt tells "1.3K prompt" from a prompt's text.
+func isNameOfPrompt(text string) bool {
+	return strings.ContainsAny(text, filename.Digits) && !strings.Contains(text, "?")
 }
 
 // noteUnlikeRows tells of a report's rows that nothing names, and that differ as few repeats do. Parting them would make labels depend on figures.
@@ -126,9 +119,12 @@ func (s *sheet) settleFirstColumn() {
 	if !s.isReport() || len(s.columns) < 2 || len(s.rows) < 2 {
 		return
 	}
-	c, values := s.columns[0], lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, s.columns[0]) })
-	rises := slices.IsSorted(values) && len(lists.Distinct(values)) == len(values) && c.figures == len(s.rows) && !c.fractional
-	if c.mapped || !c.measures() || !rises {
+	c := s.columns[0]
+	if c.mapped || !c.measures() || c.figures != len(s.rows) || c.fractional {
+		return
+	}
+	values := lists.Map(s.rows, func(row syntax.Row) float64 { return s.number(row, c) })
+	if !slices.IsSorted(values) || len(lists.Distinct(values)) != len(values) {
 		return
 	}
 	isInSeconds := strings.HasSuffix(c.sample, " s") && strings.HasPrefix(c.meaning.Statistic, "p9") // a measured tail has a fraction

@@ -160,7 +160,7 @@ func (s *sheet) settleUnknown(c *column) {
 	case c.holdsDigests():
 		c.leaveOut("it holds digests, which another run may not share")
 		c.filled = 0 // so that no later step takes it for a setting
-	case !c.holds(func(text string) bool { return !strings.HasPrefix(text, "/") || strings.Count(text, "/") < 3 }):
+	case c.holdsOnly(isDeepPath):
 		c.isSetting, c.reason = true, "it holds paths, which only keep apart rows that differ in nothing else"
 	case c.figures == 0 && c.index > 0 && c.holdsSentences():
 		c.isSetting, c.reason = true, "it holds sentences, which only keep apart rows that differ in nothing else"
@@ -179,6 +179,14 @@ func (s *sheet) settleUnknown(c *column) {
 	default:
 		c.becomeOwnLabel("it is named like a setting")
 	}
+}
+
+func isDeepPath(text string) bool {
+	return strings.HasPrefix(text, "/") && strings.Count(text, "/") >= 3
+}
+
+func (c *column) holdsDigests() bool {
+	return c.holdsOnly(isDigest) && !schema.IsVersion(syntax.LabelName(c.name))
 }
 
 func isDigest(text string) bool {
@@ -331,8 +339,4 @@ func (s *sheet) settleAsExported() bool {
 		}
 	}
 	return true
-}
-
-func (c *column) holdsDigests() bool {
-	return !c.holds(func(text string) bool { return !isDigest(text) }) && !schema.IsVersion(syntax.LabelName(c.name))
 }

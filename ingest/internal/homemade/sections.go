@@ -157,7 +157,7 @@ func (f *file) ownTag(s *sheet) string {
 	tag, _, isTagged := strings.Cut(f.Doc.Lines[s.line-1], "] ")
 	above := f.Doc.Caption(s.table.Line)
 	isRecord := strings.HasPrefix(above, "[") && measuredPattern().MatchString(above)
-	if !s.amidProse || !isTagged || !isRecord || !strings.HasPrefix(tag, "[") || strings.ContainsAny(tag, "0123456789") {
+	if !s.amidProse || !isTagged || !isRecord || !strings.HasPrefix(tag, "[") || strings.ContainsAny(tag, filename.Digits) {
 		return ""
 	}
 	return tag[1:]

@@ -50,7 +50,7 @@ func (s *sheet) findSums() {
 	}
 }
 
-// followsSum reports whether a count of input keeps in step with a sum of output, or is named like it where there is only one.
+// followsSum reports whether a count of input keeps in step with a sum of output.
 func (s *sheet) followsSum(input, output *column) bool {
 	const inStep = 1.3
 	if input.meaning.Statistic != output.meaning.Statistic {

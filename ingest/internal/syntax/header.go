@@ -88,8 +88,8 @@ func (f *tableFinder) namesEachByOneWord(i int, header []string) bool {
 	if next == len(f.lines) || len(header) < 3 {
 		return false
 	}
-	cells := f.Split(f.lines[next], aligned)
-	return len(cells) > len(header) && len(cells) == len(strings.Fields(f.lines[i])) && !slices.ContainsFunc(strings.Fields(f.lines[i]), func(word string) bool { return word[0] == '(' })
+	cells, words := f.Split(f.lines[next], aligned), strings.Fields(f.lines[i])
+	return len(cells) > len(header) && len(cells) == len(words) && !slices.ContainsFunc(words, func(word string) bool { return word[0] == '(' })
 }
 
 // findLoneColumn returns the table of a file that is a metric's name and a figure on each line below it, or nil.

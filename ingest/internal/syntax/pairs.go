@@ -237,10 +237,14 @@ var countPattern = lazyPattern(`^ */ +(\d+) (?:tokens|runs)`)
 
 // countAfter names the tokens that llama.cpp prints after a phase's time.
 func countAfter(key, rest string) []Pair {
-	if !strings.HasSuffix(key, "eval time") || !countPattern().MatchString(rest) {
+	if !strings.HasSuffix(key, "eval time") {
 		return nil
 	}
-	count := Pair{Key: "eval count", Value: countPattern().FindStringSubmatch(rest)[1]}
+	match := countPattern().FindStringSubmatch(rest)
+	if match == nil {
+		return nil
+	}
+	count := Pair{Key: "eval count", Value: match[1]}
 	if strings.HasSuffix(key, "prompt eval time") {
 		count.Key = "prompt eval count"
 	}
