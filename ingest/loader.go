@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -35,6 +36,8 @@ type Loader struct {
 	Filter schema.Selector
 	// Strict makes a file that is broken or needs a mapping an error in a folder too. Otherwise it is left out, and counted as unread.
 	Strict bool
+	// Earlier, if set, gives the Columns of runs that were stored before, such as a history's. It is called only for home-made files.
+	Earlier func() map[string]string
 	// Notify, if set, is told of each file that is passed over.
 	Notify func(notice string)
 	// Doubted, if set, is told of a file that was read only in part, with a mapping for the rest.
@@ -113,7 +116,16 @@ func (l *Loader) readAlike(inputs []*input) {
 	if slices.ContainsFunc(inputs, l.endsReading) {
 		return
 	}
-	agreement := reading.Agree(slices.Concat(lists.Map(inputs, func(in *input) []reading.Conclusion { return in.conclusions })...))
+	conclusions := slices.Concat(lists.Map(inputs, func(in *input) []reading.Conclusion { return in.conclusions })...)
+	if l.Earlier != nil && len(conclusions) > 0 {
+		// What these files show themselves is newer, since the script may have changed.
+		earlier := maps.Clone(l.Earlier())
+		for _, own := range lists.Where(conclusions, func(c reading.Conclusion) bool { return c.Evidence == reading.Shown }) {
+			delete(earlier, own.Column)
+		}
+		conclusions = append(conclusions, reading.Recall(earlier, "an earlier run")...)
+	}
+	agreement := reading.Agree(conclusions)
 	overruled := lists.Where(inputs, func(in *input) bool {
 		return in.path != "-" && slices.ContainsFunc(in.conclusions, agreement.Overrules) && isRegular(in.path)
 	})

@@ -32,10 +32,7 @@ func historyFlags(cmd *cobra.Command) *historyOptions {
 
 // judge holds a candidate against the history.
 func (o *historyOptions) judge(cmd *cobra.Command, candidate *schema.Results, options compare.Options, input *inputOptions) (*compare.Result, error) {
-	folder, err := history.Open(o.dir)
-	if err != nil {
-		return nil, err
-	}
+	folder := input.history
 	query, err := o.query(cmd.Context(), folder)
 	if err != nil {
 		return nil, err

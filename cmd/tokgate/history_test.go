@@ -155,3 +155,28 @@ func TestTrendsOfRealNightlies(t *testing.T) {
 		}
 	}
 }
+
+// The figures are invented. The rate's name says that it is one request's, and only a wide sweep shows that it is that of all.
+func TestAStoredRunKeepsWhatItsColumnsWereProvedToBe(t *testing.T) {
+	d := newCIDesk(t)
+	d.write("wide.csv", "users,decode tok/s\n1,50.1\n2,70.4\n")
+	d.write("narrow.csv", "users,decode tok/s\n1,50.2\n2,70.1\n")
+	d.write("slow.csv", "users,decode tok/s\n1,40.2\n2,45.1\n")
+	d.tokgate("convert narrow.csv --explain", 0, "→ decode_tps")
+	d.tokgate("convert wide.csv -o stored.json", 0, "")
+	d.tokgate("compare stored.json narrow.csv", 0, "PASS")
+	d.tokgate("compare stored.json slow.csv --format json", 1, `"metric": "output_tps"`)
+
+	d.tokgate("record wide.csv --history h --commit c1 --branch main", 0, "recorded")
+	d.tokgate("compare --history h narrow.csv", 0, "PASS")
+	d.tokgate("record narrow.csv --history h --commit c2 --branch main", 0, "recorded")
+	files, _ := filepath.Glob("h/main/*_c2_*")
+	d.tokgate("convert --format csv "+files[0], 0, "output_tps")
+}
+
+func TestAStoredUnitGivesWayToNewProof(t *testing.T) {
+	d := newCIDesk(t)
+	const header = "users,req/s,latency\n"
+	d.tokgate("record --history h --commit c1 "+d.write("seconds.csv", header+"8,4.01,2.0\n"), 0, "recorded")
+	d.tokgate("compare --history h "+d.write("milliseconds.csv", header+"8,4.02,1990\n"), 0, "PASS")
+}
