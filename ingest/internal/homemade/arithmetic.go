@@ -14,6 +14,7 @@ import (
 
 // checkArithmetic lets the figures settle what names leave open. One answer may make the next possible.
 func (s *sheet) checkArithmetic() {
+	s.proveByProduct()
 	s.proveUnits()
 	s.findPhases()
 	s.checkLatencies()
@@ -127,13 +128,16 @@ func (s *sheet) isOfKernels() bool {
 	return s.median(time, s.value) < shortest
 }
 
-// dropEndlessRates leaves out the rate of a lone token in next to no time.
+// dropEndlessRates leaves out the rate of a lone token in next to no time, and a rate that no cluster reaches.
 func (f *file) dropEndlessRates(s *sheet) {
-	const endless = 100 / fastestToken
-	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.family() == schema.DecodeTPS && !c.mapped }) {
+	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.target.Dimension == schema.UnitTokensPerSecond && !c.mapped }) {
+		endless := 1e8
+		if c.family() == schema.DecodeTPS {
+			endless = 100 / fastestToken
+		}
 		for _, row := range s.rows {
 			if digits, _, _ := strings.Cut(c.cell(row), "."); len(digits) > 5 && s.number(row, c) >= endless {
-				f.LeaveOut(schema.OddValue, row.Line, "left out %q, since no model decodes so fast", c.name)
+				f.LeaveOut(schema.OddValue, row.Line, "left out %q, since no model is so fast", c.name)
 				row.Cells[c.index] = ""
 			}
 		}

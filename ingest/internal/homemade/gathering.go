@@ -19,7 +19,9 @@ func (f *file) keep(s *sheet) {
 	}
 	if s.measures() || (s.doubtUnplaced() && (s.table != nil || len(s.rows) > 1 || !slices.ContainsFunc(f.shapes, func(other *shape) bool { return other.measures() }))) {
 		f.sheets = append(f.sheets, s)
-	} else if slices.ContainsFunc(s.columns, func(c *column) bool { return c.isNumeric() || c.holdsRanges() || c.holdsParts() }) {
+	} else if slices.ContainsFunc(s.columns, func(c *column) bool {
+		return c.isNumeric() || c.holdsRanges() || c.holdsParts() || c.hasNumbers() && s.isUnderMetric()
+	}) {
 		f.unknown = append(f.unknown, s)
 	}
 }
@@ -57,7 +59,7 @@ func (s *sheet) isSchedule() bool {
 // isBreakdown reports whether the rows or the fields are the parts of some work, with nothing but the time of each.
 func (s *sheet) isBreakdown() bool {
 	namesParts := func(c *column) bool {
-		return c.figures == 0 && len(c.distinct) > 1 && c.isNamed("component", "stage", "step", "operation", "op", "layer", "function", "span", "module", "kernel", "factor", "bucket") ||
+		return c.figures == 0 && len(c.distinct) > 1 && c.isNamed("component", "stage", "stage id", "stage name", "step", "operation", "op", "layer", "function", "span", "module", "kernel", "factor", "bucket") ||
 			s.isReport() && c.index == 0 && s.endsInSum()
 	}
 	const fewestParts = 4
@@ -88,6 +90,7 @@ func (f *file) gatherTables() {
 		}
 		liftUnits(t)
 		liftSecondHeader(t)
+		f.transposeSweep(t)
 		for _, part := range f.splitByRowNames(t) {
 			f.gatherTable(part)
 		}

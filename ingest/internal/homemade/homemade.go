@@ -83,6 +83,7 @@ func Read(r *reading.Reader) Leftovers {
 	f.dropAveragesOfTables()
 	f.dropSummariesOfSections()
 	f.dropWorkingOfTables()
+	f.dropMeansOfRuns()
 	f.dropRestatedSheets()
 	f.labelSections()
 	var doubtful []*sheet

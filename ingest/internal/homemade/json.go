@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokgate/tokgate/ingest/internal/formats"
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
@@ -231,8 +232,9 @@ func (f *file) isRecord(object *syntax.Node, path []string) bool {
 	}
 	m := f.meaningOf(path[0])
 	isName := (len(m.Rest) > 0 && m.Dimension() == "") || strings.Count(path[0], "=") > 1 || loadIn(path[0]) != "" || (m.Scope == "each" && m.Dimension() == "")
+	mayHaveFailed := len(object.Members) <= 2 || formats.EngineName(path[0]) != ""
 	return isName && !lexicon.HoldsSettings(path[0]) && !lexicon.AnyIsOneOf(syntax.WordsOf(path[0]), " config configuration settings params parameters args metadata meta info ") &&
-		(f.holdsFigures(object, path, 0) || len(object.Members) <= 2 && (reading.StatesError(object) || object.Get("oom").IsTrue()))
+		(f.holdsFigures(object, path, 0) || mayHaveFailed && (reading.StatesError(object) || object.Get("oom").IsTrue()))
 }
 
 // mapsInside reports whether the mapping names a field below a key.

@@ -59,10 +59,17 @@ func (s *sheet) dropAveragedColumns() {
 	}
 }
 
-// nameByReplies takes the time beside a reply's text for that reply's latency.
+// nameByReplies takes the time beside a reply's text, or the reason why it ended, for that reply's latency.
 func (s *sheet) nameByReplies() {
 	took := s.of(reading.Duration)
-	if took != nil && !took.mapped && s.of(schema.E2E) == nil && slices.ContainsFunc(s.columns, (*column).holdsReplies) {
+	if took == nil || took.mapped || s.of(schema.E2E) != nil {
+		return
+	}
+	isOfReply := func(c *column) bool {
+		return c.filled > 0 && len(c.outer) == 0 && c.isNamed("finish reason", "done reason", "stop reason", "output preview", "response preview")
+	}
+	isOfSeveral := s.of(schema.Concurrency, schema.Rate, reading.Requests, reading.Succeeded, reading.Executions, reading.TotalOutput) != nil || s.batch() != nil
+	if s.find((*column).holdsReplies) != nil || s.find(isOfReply) != nil && s.of(reading.OutputLength) != nil && !isOfSeveral && len(took.ownMeaning.Rest) == 0 {
 		took.becomeFigure(schema.E2E, "each row has one reply")
 	}
 }
@@ -167,8 +174,7 @@ func (s *sheet) dropLongestLengths() {
 			return other != c && (other.meaning.Statistic != "" || other.meaning.Derived) && strings.Contains(other.phrase, length) && slices.Equal(other.outer, c.outer)
 		}
 		if length != c.phrase && !c.mapped && !c.measures() && strings.HasSuffix(c.meaning.Exact, "_length") && length != "tokens" && lists.Count(s.columns, isStatistic) > 1 {
-			c.target, c.filled = reading.Target{}, 0 // so that no later step takes it for a setting
-			c.reason = "it is the longest that was measured"
+			c.withdraw("it is the longest that was measured")
 		}
 	}
 }

@@ -145,7 +145,7 @@ func mappingError(sheets []*sheet) MappingError {
 			}
 			seen[strings.ToLower(c.key())] = true
 			switch line := yamlKey(c.key()) + ": " + c.answer(); {
-			case len(problems) == 0 && (c.isLost() || (c.target.Name == reading.Duration || c.target.Name == reading.DecodeTime) && !c.mapped):
+			case c.isUnplacedSpeed() && c.isLost() && len(entries) < mostComments, len(problems) == 0 && (c.isLost() || (c.target.Name == reading.Duration || c.target.Name == reading.DecodeTime) && !c.mapped):
 				entries = append(entries, "  "+yamlKey(c.key())+": "+c.openAnswer())
 			case c.mapped, len(problems) == 0 && (c.target.Kind == reading.ToNothing && !c.looksSet() || c.measures()) && c.isNumeric() && len(entries) < mostComments:
 				entries = append(entries, "  "+line)

@@ -63,6 +63,7 @@ func (s *sheet) checkRates() {
 				s.checkRate(c)
 			}
 		}
+		s.checkOwnTotal(c)
 		s.checkDecodingOfAll(c)
 		s.checkPrefillOfAll(c)
 	}
@@ -110,6 +111,17 @@ func (s *sheet) checkTotals() {
 		if output != nil && s.exceedsBy(1, output, c) && !s.exceedsBy(1, c, output) {
 			c.leaveOut(fmt.Sprintf("%s: it is below %q, so it counts no input", unplaced, output.name))
 		}
+	}
+}
+
+// checkOwnTotal asks about a "total_tps" that stands alone beside a duration. Scripts also give that name to one reply's tokens over its total time.
+func (s *sheet) checkOwnTotal(c *column) {
+	isAlone := s.beside(c).find(func(other *column) bool {
+		return other.measures() || other.isLength() || other.target.Name == reading.TotalInput
+	}) == nil
+	if c.meaning.Exact == schema.TotalTPS && c.target.Name == schema.TotalTPS && !c.mapped && isAlone && s.find(s.mayBeLatency) != nil {
+		s.doubts = append(s.doubts, doubt{c, fmt.Sprintf("%q may count the input too, or be one reply's tokens over its total time", c.name),
+			metricPlaceholder + " tok/s  # request_tps for one reply; total_tps for the input and output of all requests"})
 	}
 }
 

@@ -217,7 +217,7 @@ func (s *sheet) areAllServed() bool {
 
 // isRequestsSetting is false for what only says which client sent a request, or how it ended.
 func (c *column) isRequestsSetting(asked bool) bool {
-	if syntax.ContainsAny(c.phrase, "req", "worker", "client", "session", "conv", "thread", "slot", "wave", "cancel", "truncat") || c.isVerdict() || c.mayBeOutcome() {
+	if syntax.ContainsAny(c.phrase, "req", "worker", "client", "session", "conv", "thread", "slot", "wave", "cancel", "truncat", "fail", "error") || c.isVerdict() || c.mayBeOutcome() {
 		return false
 	}
 	return (c.figures == 0 && !c.isDecorated() && !lexicon.NamesOutcome(c.own)) || (asked && (lexicon.NamesSetting(c.own) || c.isAxis()))

@@ -16,6 +16,9 @@ import (
 // fewestSteps of its resolution make a figure fine enough to be known again.
 const fewestSteps = 30
 
+// Below these chances, a sheet, or one of its many parts, does not merely happen to have another's figures.
+const unlikely, unlikelyForRow = 0.002, 0.00001
+
 // A statedFigure is a cell of a speed or a time, in the unit that it was written in.
 type statedFigure struct {
 	syntax.Figure
@@ -34,7 +37,7 @@ func (f *file) dropRestatedSheets() {
 	for _, s := range sheets {
 		own[s] = s.statedFigures(s.rows...)
 		signatures[s] = s.namesOf(func(c *column) bool { return c.target.Kind == reading.ToFigure })
-		all = append(append(all, own[s]...), s.averages()...)
+		all = append(append(all, own[s]...), s.averages(s.rows)...)
 	}
 	slices.SortStableFunc(all, func(a, b statedFigure) int { return cmp.Compare(a.Value, b.Value) })
 	// Of two that restate each other, the fuller one stays, or else the earlier.
@@ -49,7 +52,6 @@ func (f *file) dropRestatedSheets() {
 			continue
 		}
 		// A chance is taken for each row, and only a fuller sheet keeps what a row restates.
-		const unlikely, unlikelyForRow = 0.002, 0.00001
 		isWhole := chanceOfRestating(own[s], all, isSource) < unlikely
 		isFuller := func(other *sheet) bool {
 			return len(other.rows) > 0 && !other.amidProse && len(own[other]) > len(own[s]) && (s.table != nil || len(other.rows) >= len(s.rows))
@@ -62,6 +64,7 @@ func (f *file) dropRestatedSheets() {
 		if 2*lists.Count(restates, func(is bool) bool { return is }) > before {
 			s.dropRows(func(place int) bool { return restates[place] })
 		}
+		f.dropRestatedSetUps(s, all)
 		if len(s.rows) < before {
 			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only restate others", wording.Count(before-len(s.rows), "row"))
 			s.resurvey()
@@ -69,17 +72,88 @@ func (f *file) dropRestatedSheets() {
 	}
 }
 
+// dropRestatedSetUps leaves out the columns of a comparison that only bring in the figures of a table of their own.
+func (f *file) dropRestatedSetUps(s *sheet, all []statedFigure) {
+	isOfSetUp := func(c *column) bool { return c.measures() && c.variant != "" }
+	isSource := func(other *sheet) bool {
+		return len(other.rows) > 0 && other.isReport() && other.find(isOfSetUp) == nil
+	}
+	if !s.isReport() || len(s.rows) < 3 {
+		return
+	}
+	for _, columns := range partition.By(lists.Where(s.columns, isOfSetUp), func(c *column) string { return c.variant }) {
+		figures := (&sheet{columns: columns, mark: s.mark}).statedFigures(s.rows...)
+		if len(figures) < len(s.rows) || !areFine(figures, unlikelyForRow) || chanceOfRestating(figures, all, isSource) >= unlikely {
+			continue
+		}
+		f.LeaveOut(schema.PassedOver, s.line, "left out %q, whose figures only restate another table's", columns[0].variant)
+		for _, c := range columns {
+			c.withdraw("it repeats another table")
+		}
+	}
+}
+
+// areFine reports whether some figures have so many digits that those of a like set-up would be the same only by some chance.
+func areFine(figures []statedFigure, chance float64) bool {
+	const alike = 0.2
+	for _, figure := range figures {
+		chance /= min(max(figure.Resolution/figure.Value, 1e-9)/alike, 1)
+	}
+	return chance > 1
+}
+
+// dropMeansOfRuns leaves out a summary whose every mean is that of some runs or requests which the file lists, if it has no other kind of figure.
+func (f *file) dropMeansOfRuns() {
+	isMean := func(c *column) bool { return c.measures() && c.meaning.Statistic == "mean" }
+	summaries := lists.Where(f.sheets, func(s *sheet) bool {
+		return s.find(isMean) != nil && !s.hasOwnRequests && s.find(func(c *column) bool { return c.mapped || c.variant != "" }) == nil
+	})
+	if len(summaries) == 0 || len(f.sheets) < 2 {
+		return
+	}
+	var means []statedFigure
+	for _, s := range lists.Where(f.sheets, func(s *sheet) bool { return s.find(isMean) == nil && !s.completesOuter }) {
+		for _, rows := range s.groupRows(lists.Where(s.columns, (*column).isStatedLabel), func(syntax.Row) bool { return true }) {
+			means = append(means, s.averages(rows)...)
+		}
+	}
+	slices.SortFunc(means, func(a, b statedFigure) int { return cmp.Compare(a.Value, b.Value) })
+	for _, s := range summaries {
+		own, before := &sheet{columns: lists.Where(s.columns, isMean), mark: s.mark}, len(s.rows)
+		hasEveryKind := func(runs *sheet) bool {
+			return s.find(func(c *column) bool {
+				return c.measures() && runs.find(func(other *column) bool { return other.measures() && other.kind() == c.kind() }) == nil
+			}) == nil
+		}
+		s.dropRows(func(place int) bool {
+			figures := own.statedFigures(s.rows[place])
+			return areFine(figures, unlikely) && !s.countsFailures(s.rows[place]) && chanceOfRestating(figures, means, hasEveryKind) < 1
+		})
+		if len(s.rows) < before {
+			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only sum up runs that the file lists", wording.Count(before-len(s.rows), "row"))
+			if s.amidProse {
+				f.summed = append(f.summed, [2]int32{s.table.Line, s.line})
+			}
+			s.resurvey()
+		}
+	}
+}
+
+func (c *column) isStatedLabel() bool { return c.target.Kind == reading.ToLabel }
+
 func (s *sheet) countsFailures(row syntax.Row) bool {
 	succeeded, share := s.of(reading.Succeeded), s.of(reading.SuccessRate)
 	return s.value(row, s.of(reading.Failed, schema.ErrorRate)) > 0 || succeeded != nil && s.value(row, succeeded) < s.value(row, s.of(reading.Requests)) ||
 		share != nil && s.value(row, share) < 1
 }
 
-// averages returns the mean of each column of figures, since a summary restates that.
-func (s *sheet) averages() (means []statedFigure) {
-	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.measures() && c.figures > 1 && c.meaning.Statistic == "" }) {
-		sum := lists.Sum(s.rows, func(row syntax.Row) float64 { return s.number(row, c) })
-		means = append(means, statedFigure{syntax.Figure{Value: sum / float64(c.figures)}, s})
+// averages returns the mean of each column of figures over some rows, since a summary restates that.
+func (s *sheet) averages(rows []syntax.Row) (means []statedFigure) {
+	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.Statistic == "" }) {
+		if filled := lists.Count(rows, func(row syntax.Row) bool { return syntax.IsFigure(c.cell(row)) }); filled > 1 {
+			sum := lists.Sum(rows, func(row syntax.Row) float64 { return s.number(row, c) })
+			means = append(means, statedFigure{syntax.Figure{Value: sum / float64(filled)}, s})
+		}
 	}
 	return means
 }

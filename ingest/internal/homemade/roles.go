@@ -89,8 +89,7 @@ func (s *sheet) settleCount(c *column) {
 	case outcome != "":
 		c.becomeOutcome(outcome, "it says whether a run failed")
 	case c.ending().Side == lexicon.Failure && !c.hasNumbers():
-		c.leaveOut("")
-		c.filled = 0 // so that no later step takes an error's text for a setting
+		c.withdraw("") // an error's text is no setting
 	case c.isNamed("ok", "success") && c.isCount() && c.largest > 1:
 		c.becomeFigure(reading.Succeeded, byName)
 	case c.isNamed("fail", "err") && c.isCount() && s.find(func(ok *column) bool { return ok.isNamed("ok", "success") && ok.isCount() }) != nil:
@@ -158,8 +157,7 @@ func (s *sheet) settleUnknown(c *column) {
 	case c.holdsDigests() && syntax.ContainsAny(c.phrase, "config", "setting", "param", "args", "model", "weights", "image", "build", "binary"):
 		c.isSetting, c.reason = true, "it holds digests of a set-up, which only keep apart rows that differ in nothing else"
 	case c.holdsDigests():
-		c.leaveOut("it holds digests, which another run may not share")
-		c.filled = 0 // so that no later step takes it for a setting
+		c.withdraw("it holds digests, which another run may not share")
 	case c.holdsOnly(isDeepPath):
 		c.isSetting, c.reason = true, "it holds paths, which only keep apart rows that differ in nothing else"
 	case c.figures == 0 && c.index > 0 && c.holdsSentences():

@@ -185,12 +185,22 @@ func (f *file) steadyCaption(s *sheet) string {
 	}
 	// Its figures may follow its name, as in "[code] 16.8 tok/s" and "Tiny (32 threads; 2.5 GB)".
 	if end := strings.IndexAny(caption, "]("); end > 1 && (measuredPattern().MatchString(caption) || lexicon.IsSentence(caption)) {
-		caption = strings.Trim(caption[:end], "[ ")
+		caption = strings.Join(slices.Concat([]string{strings.Trim(caption[:end], "[ ")}, settingsIn(caption[end:])), " ")
 	}
 	if len(caption) > reading.LongestLabel || len(strings.Fields(caption)) > mostWords || measuredPattern().MatchString(caption) || syntax.HasSpeed(caption) {
 		return ""
 	}
 	return caption
+}
+
+// settingsIn returns the whole numbers in some text that are named as settings, such as "k=4".
+func settingsIn(text string) (settings []string) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" (),;", r) }) {
+		if key, value, _ := strings.Cut(word, "="); lexicon.NamesSetting(key) && syntax.IsShortNumber(value) && !strings.Contains(value, ".") {
+			settings = append(settings, word)
+		}
+	}
+	return settings
 }
 
 // signature is the same for sheets whose first rows would be one point, with the same figures.

@@ -257,6 +257,12 @@ func (c *column) becomeLabel(name, reason string) {
 
 func (c *column) leaveOut(reason string) { c.become(reading.Target{}, reason) }
 
+// withdraw leaves a column out for good: every later step sees it as empty, and so takes it for no setting and no loss.
+func (c *column) withdraw(reason string) {
+	c.leaveOut(reason)
+	c.filled = 0
+}
+
 // of returns the column with values for the first of these labels, quantities or metric families that has one.
 // Of several statistics it prefers the mean, and then the median.
 func (s *sheet) of(names ...string) *column {

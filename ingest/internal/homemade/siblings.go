@@ -40,7 +40,7 @@ func (f *file) consultSiblings(s *sheet, like layout) {
 		if c.mapped || c.filled == 0 || s.isInDoubt(c) || !isOpenToOthers || len(f.Conclusions) > reading.MaxFields {
 			continue
 		}
-		own := reading.Conclusion{Column: s.idOf(c, like), Target: c.target, Evidence: c.evidence(), File: f.Name}
+		own := reading.Conclusion{Column: s.idOf(c, like), Target: c.target, Evidence: c.evidence(), File: f.Name, IsLogged: s.amidProse}
 		own.Target.Name, own.Target.Unit = strings.Clone(own.Target.Name), strings.Clone(own.Target.Unit)
 		if agreed := f.Agreement[own.Column]; f.Agreement.Overrules(own) {
 			c.become(agreed.Target, "as in "+path.Base(filepath.ToSlash(agreed.File))+", which has the same columns")

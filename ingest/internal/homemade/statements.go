@@ -130,6 +130,12 @@ func (f *file) statedAt(line int32) map[string]statement {
 			stated[s.target.Name] = s
 		}
 	}
+	// What was said under a heading about one model does not hold where another is stated.
+	if model, isStated := stated[schema.Model]; isStated {
+		maps.DeleteFunc(stated, func(_ string, s statement) bool {
+			return len(s.headings) < len(model.headings) && lexicon.NamesAnother(schema.Model, model.value, s.headings)
+		})
+	}
 	return stated
 }
 

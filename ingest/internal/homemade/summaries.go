@@ -98,7 +98,7 @@ func (s *shape) holdsSetUps() bool {
 	isNamed := func(o *origin) bool { return o.entry != "" && !isCounter(o.entry) || syntax.IsShortNumber(o.entry) }
 	return slices.ContainsFunc(s.origins, isNamed) || s.find(func(c *column) bool {
 		mayBeLabel := c.target.Kind == reading.ToLabel || (c.target.Name == reading.InputLength || c.isNamed("output tokens")) && c.isLadder() ||
-			c.target.Kind == reading.ToNothing && (c.namesRows() || c.namesCases() || c.couldBeLabel() && (c.figures == 0 || lexicon.NamesSetting(c.own) && c.isSwept()))
+			c.target.Kind == reading.ToNothing && (c.namesRows() || c.namesCases() || c.couldBeLabel() && !c.mayBeOutcome() && (c.figures == 0 || lexicon.NamesSetting(c.own) && c.isSwept()))
 		return mayBeLabel && s.variesWithin(c, nil)
 	}) != nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/lists"
 )
 
 func (f *file) sheetOfTable(t *syntax.Table) *sheet {
@@ -17,6 +18,7 @@ func (f *file) sheetOfTable(t *syntax.Table) *sheet {
 	}
 	s.rows = t.Rows
 	s.continueNames()
+	s.dropRemarksOfNames()
 	s.splitPairedCells()
 	s.liftWords()
 	return f.named(s)
@@ -101,6 +103,17 @@ func (s *sheet) continueNames() {
 	}
 }
 
+// dropRemarksOfNames takes the brackets of "tok/s (vs base)" for the name of those in its cells, such as "21.6 (-31%)".
+func (s *sheet) dropRemarksOfNames() {
+	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.ownMeaning.Derived && s.isPrinted() }) {
+		at := strings.LastIndex(c.own, " (")
+		hasRemark := func(row syntax.Row) bool { return syntax.IsFigure(c.cell(row)) && strings.HasSuffix(c.cell(row), ")") }
+		if at > 0 && strings.HasSuffix(c.own, ")") && 2*lists.Count(s.rows, hasRemark) > len(s.rows) {
+			c.rename(c.name, c.own[:at])
+		}
+	}
+}
+
 // namesOfParts makes two names of "TTFT p50/p99 (ms)" or "pp/tg (t/s)", and leaves any other name as it is.
 func namesOfParts(name string) []string {
 	if before, after, found := strings.Cut(strings.Replace(name, "→", "->", 1), "->"); found {
@@ -126,6 +139,27 @@ func namesOfParts(name string) []string {
 	return []string{name}
 }
 
+// metricsListedIn returns the names that a caption such as "Cells: prefill / decode tok/s" gives the parts of each cell, or nil.
+func metricsListedIn(caption string) []string {
+	for clause := range strings.FieldsFuncSeq(caption, func(r rune) bool { return strings.ContainsRune("():;,—", r) }) {
+		names := strings.Split(strings.Trim(clause, " ."), " / ")
+		unit := lexicon.Parse(names[len(names)-1]).Unit
+		for i, name := range names {
+			if lexicon.Parse(name).Dimension() == "" {
+				names[i] = strings.TrimSpace(name + " " + unit)
+			}
+		}
+		isNoMetric := func(name string) bool {
+			m := lexicon.Parse(name)
+			return !m.IsPlain() || !reading.IsMeasure(m.Target().Name) || m.Subject == "" && m.Phase == ""
+		}
+		if len(names) > 1 && !slices.ContainsFunc(names, isNoMetric) {
+			return names
+		}
+	}
+	return nil
+}
+
 // cutFraction reads "28/30".
 func cutFraction(cell string) (parts []string, ok bool) {
 	some, all, _ := strings.Cut(cell, "/")
@@ -135,8 +169,15 @@ func cutFraction(cell string) (parts []string, ok bool) {
 
 // splitPairedCells gives a column to each part of cells such as "12 / 27 ms" under such a name, or "28/30" under a count.
 func (s *sheet) splitPairedCells() {
+	var listed []string
+	if s.isPrinted() && !s.amidProse && len(s.around) > 0 {
+		listed = metricsListedIn(s.around[0])
+	}
 	for _, c := range slices.Clone(s.columns) {
-		names := namesOfParts(c.own)
+		names, outer := namesOfParts(c.own), c.outer
+		if len(names) == 1 && len(listed) > 1 && c.index > 0 && c.ownMeaning.Dimension() == "" && c.ownMeaning.Exact == "" && !lexicon.NamesOutcome(c.own) {
+			names, outer = listed, []string{c.own}
+		}
 		if counted := c.ownMeaning.Exact; counted == reading.Succeeded || counted == reading.Failed || c.isNamed("success", "ok") {
 			names = []string{c.own, "requests"}
 		} else if c.isNamed("success rate", "requests") {
@@ -147,9 +188,11 @@ func (s *sheet) splitPairedCells() {
 			continue
 		}
 		width := len(s.columns)
-		c.rename(names[0], names[0])
+		above := outer[len(c.outer):]
+		c.outer = outer
+		c.rename(dotted(names[0], above), names[0])
 		for _, name := range names[1:] {
-			s.addColumn(name, name, c.outer)
+			s.addColumn(dotted(name, above), name, outer)
 		}
 		s.rows = slices.Clone(s.rows)
 		for i, row := range s.rows {

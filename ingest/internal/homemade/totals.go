@@ -116,7 +116,6 @@ func (s *sheet) dropUnusedLength() {
 		return f.input > 0 && max(length, f.input) > farApart*min(length, f.input)+template
 	}
 	if mostly(s.evidence(stated), isUnused) {
-		stated.leaveOut("the tokens that were counted are far from it")
-		stated.filled = 0 // so that no later step takes it for a setting
+		stated.withdraw("the tokens that were counted are far from it")
 	}
 }

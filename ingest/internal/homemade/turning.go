@@ -215,3 +215,19 @@ func isComparison(heading string) bool {
 		strings.Contains(heading, "%") && lexicon.Parse(heading).Statistic == "" ||
 		syntax.ContainsAny(strings.ToLower(heading), "speed-up", "improve", "note", "winner", "comment", "description")
 }
+
+// transposeSweep stands upright a table whose header is a setting and its values, as in "batch | 1 | 8 | 32", and whose rows name metrics.
+func (f *file) transposeSweep(t *syntax.Table) {
+	const mostRows = 50
+	namesMetric := func(row syntax.Row) bool { return reading.IsMeasure(f.meaningOf(row.Cells[0]).Target().Name) }
+	isSetting := lexicon.LabelOf(t.Header[0]).Kind == reading.ToLabel && !lexicon.IsOneOf(lexicon.LabelOf(t.Header[0]).Name, " model engine hardware scenario ")
+	if !isSetting || len(t.Rows) > mostRows || lists.Count(t.Header, syntax.IsFigure) < len(t.Header)-1 || 2*lists.Count(t.Rows, namesMetric) < max(len(t.Rows), 1) {
+		return
+	}
+	columns := make([]syntax.Row, len(t.Header))
+	for i, value := range t.Header {
+		cells := lists.Map(t.Rows, func(row syntax.Row) string { return row.Cells[i] })
+		columns[i] = syntax.Row{Line: t.Rows[min(max(i-1, 0), len(t.Rows)-1)].Line, Cells: slices.Concat([]string{value}, cells)}
+	}
+	t.Header, t.Rows = columns[0].Cells, columns[1:]
+}

@@ -40,6 +40,34 @@ func (s *sheet) proveUnits() {
 	}
 }
 
+// proveByProduct settles a rate and a latency that both lack units, where their product is exactly the tokens of the requests under way.
+func (s *sheet) proveByProduct() {
+	rate, latency := s.of(schema.OutputTPS), s.of(schema.E2E)
+	if rate == nil || latency == nil || !rate.lacksUnit() || !latency.lacksUnit() || latency.mapped || rate.variant != latency.variant || s.of(schema.OutputTokens, reading.OutputLength) == nil {
+		return
+	}
+	evidence := s.evidence(rate)
+	for _, family := range []string{schema.OutputTPS, schema.TotalTPS} {
+		tokens := facts.length
+		if family == schema.TotalTPS {
+			tokens = func(f facts) float64 { return f.input + f.length() }
+		}
+		// Requests a second times milliseconds come to a thousand for each user too.
+		if !slices.ContainsFunc(evidence, func(f facts) bool { return !isNear(tokens(f), 1000, 50) }) {
+			continue
+		}
+		for unit, seconds := range map[string]float64{"s": 1, "ms": 1e-3} {
+			estimate := func(f facts) float64 { return over(f.users*tokens(f), seconds*s.number(f.row, latency)) }
+			if fits(s.misfit(rate, evidence, estimate), 1.01) {
+				const reason = "only so is the rate times the latency the tokens"
+				rate.becomeRate(family, reason)
+				latency.target.Unit, latency.reason = unit, reason
+				return
+			}
+		}
+	}
+}
+
 // columnsLackingUnit puts the most typical statistic first, since the others follow it.
 func (s *sheet) columnsLackingUnit(family string) []*column {
 	columns := lists.Where(s.columns, func(c *column) bool { return c.family() == family && c.lacksUnit() })

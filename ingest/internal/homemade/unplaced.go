@@ -91,6 +91,9 @@ func (s *sheet) mayBeMain(c *column) bool {
 	if len(c.outer) > 0 && c.own != "" && (loadIn(c.own) != "" && c.fractional || lexicon.IsOneOf(c.outer[0], " prefill decode ") && syntax.IsDigit(c.own[0])) {
 		return true // a figure for each load or length
 	}
+	if m.IsPlain() && m.Dimension() == "" && !m.OfTokens && lexicon.IsOneOf(m.Phase, " prefill decode ") && s.hasSpeed() {
+		return true // it is the other phase
+	}
 	if m.Derived {
 		return m.IsSpeedOrLatency() && lexicon.AnyIsOneOf(strings.Fields(c.phrase), " worst gap ")
 	}
@@ -98,16 +101,21 @@ func (s *sheet) mayBeMain(c *column) bool {
 		return unit == syntax.PerSecond || unit == schema.UnitMilliseconds && m.Statistic != ""
 	}
 	if s.isPrinted() && !s.measures() {
-		return c.largest > 1 && c.figures > 1 || c.holdsRanges() || c.holdsParts()
+		return c.largest > 1 && c.figures > 1 || c.holdsRanges() || c.holdsParts() || s.isUnderMetric()
 	}
 	// Counts are whole, and shares small.
 	isMeasured := c.fractional && c.largest > 1 || c.lists != nil && strings.Contains(c.firstList().Text, ".") || c.holdsRanges()
 	return isMeasured && (s.table != nil || !slices.ContainsFunc(s.around, lexicon.NamesOtherQuantity))
 }
 
+// isUnderMetric reports whether a table's caption says that its cells are speeds or latencies, in whatever form.
+func (s *sheet) isUnderMetric() bool {
+	return s.isPrinted() && len(s.around) > 0 && syntax.NamesMetric(s.around[0]) && !lexicon.IsSentence(s.around[0])
+}
+
 func (c *column) isOfOtherQuantity() bool {
 	isCount := c.meaning.OfTokens && c.meaning.Dimension() == "" || c.isRound()
-	isSetting := lexicon.NamesSetting(c.own) && !c.hasFineValues()
+	isSetting := lexicon.NamesSetting(c.own) && !c.hasFineValues() && !strings.Contains(c.own, "=") // "TP=2" names a set-up
 	return isCount || isSetting || c.holdsClocks() || c.figures == 0 && !c.holdsParts() && c.isDecorated() || lexicon.NamesOtherQuantity(c.name) || reading.IsIncidental(c.own)
 }
 
@@ -173,7 +181,7 @@ func (s *sheet) hasSpeed() bool {
 // isUnplacedSpeed knows the names that are surely of a speed, or of a phase, and still give no metric: "Decode", "best tok/s", "tokens/min".
 func (c *column) isUnplacedSpeed() bool {
 	m, words := c.meaning, strings.Fields(c.phrase)
-	isBare := !m.Derived && !m.IsOfOtherWork() && len(m.Rest) <= 1 && m.Unit == "" && m.Exact == "" && !m.OfTokens && c.fractional
+	isBare := !m.Derived && !m.IsOfOtherWork() && len(m.Rest) <= 1 && m.Unit == "" && m.Exact == "" && !m.OfTokens && (c.fractional || c.isNamed("prefill", "decode") && !c.looksSet() && !c.isLadder())
 	return (isBare && (slices.Contains(words, "speed") || m.Scope != "" || lexicon.IsOneOf(m.Phase, " prefill decode generation "))) ||
 		(m.Dimension() == syntax.PerSecond && !m.IsOfOtherWork() && lexicon.AnyIsOneOf(words, " best peak gpu est estimated ")) ||
 		lexicon.AnyIsOneOf(words, " tpm tgs ") || syntax.ContainsAny(c.phrase, "ns / op", "tokens / min", "tokens per min", "tok / min")

@@ -53,7 +53,7 @@ func Parse(name string) Meaning {
 	if rest := strings.Join(words, " "); IsOneOf(m.Unit, " qps rps ") && syntax.IsShortNumber(rest) || strings.EqualFold(name, "combined") {
 		return Meaning{Rest: []string{name}} // "qps_0.5" names a load, and "Combined" by itself a set-up
 	}
-	if last := len(words) - 1; m.Unit == "" && last > 0 && strings.HasSuffix(name, "(min)") && IsOneOf(words[last-1], " time duration ") {
+	if last := len(words) - 1; m.Unit == "" && last > 0 && strings.HasSuffix(name, "(min)") && IsOneOf(words[last-1], " time duration total wall elapsed ") {
 		words, m.Unit = words[:last], "min"
 	}
 	if _, second := CutUnit(slices.Clone(words)); second == syntax.PerSecond || (m.Unit == schema.UnitTokensPerSecond && (second == "w" || second == "gb" && !strings.ContainsAny(name, "0123456789"))) || (second == "pct" && words[0] == second) {
@@ -90,7 +90,8 @@ func Parse(name string) Meaning {
 		m.Subject, m.Phase = "throughput", strings.TrimPrefix(m.Phase, "total")
 		m.byWallClock = true
 	}
-	if slices.Contains(words, "combined") && IsOneOf(m.Phase, " decode generation output ") {
+	isTotalOfPhase := slices.Contains(words, "total") && m.Dimension() == syntax.PerSecond && IsOneOf(m.Phase, " prefill decode ")
+	if isTotalOfPhase || slices.Contains(words, "combined") && IsOneOf(m.Phase, " decode generation output ") {
 		m.Scope = cmp.Or(m.Scope, "all")
 	}
 	if len(words) == 2 && words[0] == "tg" && syntax.IsDigit(words[1][0]) {
@@ -98,6 +99,9 @@ func Parse(name string) Meaning {
 	}
 	if m.Phase == "prefill" && slices.Contains(words, "total") {
 		m.summed = true
+	}
+	if m.Phase == "generation" && words[0] == "total" && m.Dimension() != syntax.PerSecond && !m.OfTokens {
+		m.Phase = "total" // it is the whole call's time
 	}
 	if m.Unit == "s" && m.Subject == "" && m.Phase == "" && m.Statistic == "" && len(m.Rest) > 0 && !slices.Contains(strings.FieldsFunc(name, isNoLetter), "s") && strings.Contains(name, "S") {
 		m.Unit, m.Rest = "", append(m.Rest, "s") // a size, as in "Q5_K_S"

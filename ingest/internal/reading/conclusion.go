@@ -30,6 +30,8 @@ type Conclusion struct {
 	Target   Target
 	Evidence Evidence
 	File     string
+	// IsLogged marks a passage of a log, whose like were all printed by the same line of a program.
+	IsLogged bool
 }
 
 // An Agreement holds, for the columns that files with one layout read differently, the reading with the best evidence.
@@ -45,7 +47,7 @@ func Agree(conclusions []Conclusion) Agreement {
 		})
 		others := lists.Where(own, func(c Conclusion) bool { return c.Target != best.Target })
 		isDisputed := slices.ContainsFunc(others, func(c Conclusion) bool {
-			return c.Evidence == best.Evidence || c.File == best.File && c.Target.Name != best.Target.Name
+			return c.Evidence == best.Evidence || !c.IsLogged && c.File == best.File && c.Target.Name != best.Target.Name
 		})
 		if len(others) > 0 && !isDisputed {
 			agreement[best.Column] = best

@@ -294,21 +294,15 @@ func (r *Reader) MarkOfColumns(t *syntax.Table, holdsFigures func(column int) bo
 		if !holdsFigures(column) {
 			continue
 		}
-		var hundreds, commas bool
 		for _, row := range t.Rows {
 			if mark&syntax.MarkPoint != 0 && syntax.IsPlain(row.Cells[column]) {
 				continue
 			}
-			digits, _ := syntax.CutNumber(row.Cells[column])
-			if own := syntax.MarkOf(digits); own != syntax.MarkEither {
-				mark |= own
-			} else {
-				commas = commas || strings.Contains(digits, ",")
+			if digits, _ := syntax.CutNumber(row.Cells[column]); syntax.MarkOf(digits) != syntax.MarkEither {
+				mark |= syntax.MarkOf(digits)
 			}
-			hundreds = hundreds || (len(digits) == len("917") && !strings.ContainsAny(digits, ".,"))
 		}
-		// Beside 917, "1,474" is no fraction.
-		if hundreds && commas && t.Separator != ';' {
+		if mark&syntax.MarkPoint == 0 && t.PassesThousand(column) {
 			mark |= syntax.MarkPoint
 		}
 	}

@@ -142,6 +142,10 @@ func cleanLines(text string) ([]string, error) {
 
 func withoutTimestamp(line string) string {
 	head := line[:min(len(line), 200)]
+	// llama.cpp's logger writes a clock and a level's initial, as in "0.14.631.147 I".
+	if clock, _, _ := strings.Cut(head, " "); len(clock) > len("0.00.000.0") && strings.Count(clock, ".") == 3 && IsPlain(strings.ReplaceAll(clock, ".", "")) && strings.HasPrefix(head[len(clock):], " I ") {
+		return line[len(clock)+len(" I "):]
+	}
 	colon := strings.IndexByte(head, ':')
 	// "INFO 03-01 09:00" has its colon in the same place, and fills whole logs.
 	mayBeWeekday := colon == len("Mon Jan 02 15") && head[len("Mon")] == ' '
@@ -258,11 +262,16 @@ func (d *Document) QuotedConsole() []byte {
 	return text
 }
 
-// MarkOfTables is the decimal mark that the figures in all of a report's tables agree on, or MarkUnknown.
+// MarkOfTables is the decimal mark that the figures in all of a report's tables, or else those in its text, agree on, or MarkUnknown.
 func (d *Document) MarkOfTables() DecimalMark {
 	if d.mark == nil {
 		d.mark = new(MarkUnknown)
 		for _, t := range d.Tables {
+			for column := range t.Header {
+				if t.PassesThousand(column) {
+					*d.mark |= MarkPoint
+				}
+			}
 			for _, row := range t.Rows {
 				for _, cell := range row.Cells {
 					if digits, _ := CutNumber(cell); MarkOf(digits) != MarkEither && IsFigure(cell) {
@@ -271,9 +280,27 @@ func (d *Document) MarkOfTables() DecimalMark {
 				}
 			}
 		}
+		if *d.mark == MarkUnknown {
+			*d.mark = d.markOfText()
+		}
 	}
 	if *d.mark == MarkEither {
 		return MarkUnknown
 	}
 	return *d.mark
 }
+
+// markOfText is what the figures that have units agree on, wherever they stand.
+func (d *Document) markOfText() (mark DecimalMark) {
+	const enough = 2000
+	for _, line := range d.Lines[:min(len(d.Lines), enough)] {
+		for _, match := range fractionPattern().FindAllStringSubmatch(line[:min(len(line), enough)], -1) {
+			if own := MarkOf(match[1]); own != MarkEither {
+				mark |= own
+			}
+		}
+	}
+	return mark
+}
+
+var fractionPattern = lazyPattern(`(?:^|[ (~*=])(\d+[.,]\d+) ?(?:%|×|m?s\b|t(?:ok(?:en)?s?)?/s|[GM]i?B\b)`)

@@ -118,10 +118,6 @@ func cutLoggerPrefix(line string) (message, tag string) {
 			line = line[end+len("]"):]
 		}
 	}
-	// A clock and a level's initial, as in "0.14.631.147 I".
-	if clock, rest, found := strings.Cut(head, " I "); found && len(clock) > len("0.00.0") && strings.Trim(clock, "0123456789.:") == "" {
-		line = line[len(head)-len(rest):]
-	}
 	for strings.HasPrefix(strings.TrimLeft(line, " "), "[") && strings.Contains(line, "] ") {
 		var inside string
 		inside, line, _ = strings.Cut(line, "] ")

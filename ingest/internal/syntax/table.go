@@ -73,6 +73,22 @@ func (t *Table) HasDecimalCommas() bool {
 	})
 }
 
+// PassesThousand reports whether a column has figures such as 917 and "1,474", which is then no fraction.
+func (t *Table) PassesThousand(column int) bool {
+	isWithComma := func(r Row) bool {
+		if !strings.Contains(r.Cells[column], ",") {
+			return false
+		}
+		digits, _ := CutNumber(r.Cells[column])
+		return MarkOf(digits) == MarkEither && strings.Contains(digits, ",")
+	}
+	isHundreds := func(r Row) bool {
+		digits, _ := CutNumber(r.Cells[column])
+		return len(digits) == len("917") && !strings.ContainsAny(digits, ".,")
+	}
+	return t.Separator != ';' && slices.ContainsFunc(t.Rows, isWithComma) && slices.ContainsFunc(t.Rows, isHundreds)
+}
+
 // NoRecords stands for a table that a format has refused.
 func NoRecords(t *Table) *Group { return (&Table{Line: t.Line, Header: t.Header}).Group() }
 
