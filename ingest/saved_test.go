@@ -124,7 +124,7 @@ func TestBadInput(t *testing.T) {
 		{"a script that prints the banner", "print('=== Serving Benchmark Result ===')\nprint('Successful requests: %d' % n)\nx: y\nz: w\n", "holds no result", true},
 		{"a monitor's table", "timestamp,gpu power (W)\n1,250\n", "holds no result", true},
 		{"report", schema.ReportMark + "\n| users | tok/s |\n|-|-|\n| 1 | 2 |\n", "report", true},
-		{"comparison", `{"verdict": "pass", "rows": []}`, "comparison", true},
+		{"comparison", `{"verdict": "pass", "judged": 0, "candidates": [], "rows": []}`, "comparison", true},
 		{"time slices", `{"timeslices": [{"request_latency": {"unit": "ms", "avg": 3}}]}`, "derived", true},
 		{"header only", "model_type,n_prompt,n_gen,avg_ts\n", "in:1: holds no result", true},
 		{"two columns for one metric", "users,output tok/s,out_tps\n1,2,3\n", "both read as output_tps", true},

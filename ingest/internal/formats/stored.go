@@ -13,7 +13,7 @@ import (
 var storedFormat = reading.Format{
 	Name: "tokgate",
 	Claims: func(record *syntax.Node) bool {
-		return record.IsJSON() && (record.Has("tokgate") || record.Has("verdict", "rows"))
+		return record.IsJSON() && (record.Has("tokgate") || record.Has("verdict", "rows", "judged", "candidates"))
 	},
 	Fields: reading.Fields{{"tokgate", "(the format's version)"}, {"runs", "(the runs)"}, {"points", "(the points)"}},
 	Read: func(r *reading.Reader, _ *reading.Draft, record *syntax.Node) {

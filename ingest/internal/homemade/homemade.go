@@ -42,6 +42,8 @@ type file struct {
 	summed             [][2]int32 // the first and last lines of passages whose figures count in others
 	proseHasFirstToken bool
 	isOfDecoding       *bool // see speaksOnlyOfDecoding
+	// remarks are the passages of pairs that were too slight to be results.
+	remarks []*sheet
 	// mentions holds the speeds that stand in no table and no pair.
 	mentions []*sheet
 	// losses are the columns of figures that are no part of the results.

@@ -264,10 +264,11 @@ func (f *file) holdsFigures(object *syntax.Node, path []string, depth int) bool 
 		value := &object.Members[i]
 		m := f.meaningOf(value.Key)
 		_, mapped := f.Mapping.Target(value.Key)
+		isLatency := m.Subject == "latency" && m.IsPlain() && reading.IsMeasure(m.Target().Name) // whatever phase a case is named after
 		for _, key := range path {
 			m = m.Within(f.meaningOf(key))
 		}
-		if mapped || (reading.IsMeasure(m.Target().Name) && value.Kind != syntax.Text) {
+		if mapped || (isLatency || reading.IsMeasure(m.Target().Name)) && value.Kind != syntax.Text {
 			return true
 		}
 		// An object of such objects only wraps them.

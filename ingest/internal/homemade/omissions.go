@@ -53,8 +53,10 @@ func (f *file) dropUnmeasured(s *sheet) {
 		drop(unmeasured, func(place int) bool { return s.origins[place].isUnmeasured() })
 	}
 	measures := lists.Where(s.columns, func(c *column) bool { return c.measures() && !c.mapped })
-	compares := func(row syntax.Row) bool { return isComparisonRow(row, measures) }
-	if s.isPrinted() && slices.ContainsFunc(s.rows, compares) {
+	compares := func(row syntax.Row) bool {
+		return s.isPrinted() && isComparisonRow(row, measures) || isEllipsis(row, measures)
+	}
+	if slices.ContainsFunc(s.rows, compares) {
 		drop(unmeasured, func(place int) bool { return compares(s.rows[place]) })
 	}
 	isAside := func(row syntax.Row) bool { return s.isAside(row, measures) }
@@ -71,7 +73,7 @@ func (f *file) dropUnmeasured(s *sheet) {
 				kinds[text] = warmUp
 			case c.isNamed("status") && lexicon.IsForecast(text):
 				kinds[text] = unmeasured
-			case text == "..." || text == "…", namesRows && lexicon.IsUnmeasured(text):
+			case namesRows && lexicon.IsUnmeasured(text):
 				kinds[text] = unmeasured
 			}
 		}
@@ -101,6 +103,13 @@ func isComparisonRow(row syntax.Row, measures []*column) bool {
 	return found
 }
 
+// isEllipsis reports whether a row has dots, and no figure, to stand for rows that were left out.
+func isEllipsis(row syntax.Row, measures []*column) bool {
+	hasDots := slices.Contains(row.Cells, "...") || slices.Contains(row.Cells, "…")
+	return hasDots && !slices.ContainsFunc(measures, func(c *column) bool { return syntax.IsFigure(c.cell(row)) }) &&
+		!slices.ContainsFunc(row.Cells, syntax.TellsOfCrash) && !slices.ContainsFunc(row.Cells, reading.IsFailure)
+}
+
 // isForecastCell knows "60 (target)" and "24 tok/s (est)".
 func isForecastCell(cell string) bool {
 	if !strings.HasSuffix(cell, ")") {
@@ -116,7 +125,8 @@ func (s *sheet) isAside(row syntax.Row, measures []*column) bool {
 	if s.columns[0].isNumeric() && !syntax.IsFigure(name) && lexicon.NamesOutcome(name) {
 		return !slices.ContainsFunc(measures, func(c *column) bool { return c.ownMeaning.Dimension() != "" }) // it stands among the loads of a matrix
 	}
-	return len(measures) > 0 && s.columns[0].figures == 0 && lexicon.NamesOutcome(name) && !slices.ContainsFunc(measures, func(c *column) bool {
+	isOfOther := lexicon.NamesOutcome(name) || s.columns[0].isNamed("metric", "metrics")
+	return len(measures) > 0 && s.columns[0].figures == 0 && isOfOther && !slices.ContainsFunc(measures, func(c *column) bool {
 		return c.withUnit == 0 || c.ownMeaning.Dimension() != "" || syntax.NamesMetric(c.cell(row)) || reading.IsFailure(c.cell(row)) ||
 			unitAmong([]string{c.cell(row)}, s.mark) == c.unit
 	})

@@ -53,7 +53,8 @@ func (f *file) ask(doubtful []*sheet) *MappingError {
 // askForAnything offers a mapping for the file's largest table of unknown figures, or else for the speeds that its text mentions.
 func (f *file) askForAnything() {
 	unknown := lists.Where(f.unknown, func(s *sheet) bool {
-		return s.table != nil || len(s.rows) > 1 || s.find(func(c *column) bool { return c.looksMeasured() || c.unitBeside() != "" }) != nil
+		isOneCall := s.of(reading.Duration) != nil && s.of(reading.OutputLength) != nil
+		return s.table != nil || len(s.rows) > 1 || isOneCall || s.find(func(c *column) bool { return c.looksMeasured() || c.unitBeside() != "" }) != nil
 	})
 	slices.SortStableFunc(unknown, func(a, b *sheet) int { return len(b.rows) - len(a.rows) })
 	mentioned := lists.Sum(f.mentions, func(s *sheet) int { return len(s.rows) })

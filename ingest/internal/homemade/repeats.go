@@ -277,8 +277,12 @@ func (f *file) finishRepeat(d *reading.Draft, p *part) *reading.Draft {
 		formats.NameLlamaTest(d, test, schema.OutputTPS)
 	}
 	// A test that generates nothing has only a prefill to time, and one without a prompt only a decoding.
-	if input, output := d.Labels[schema.InputTokens], d.Labels[schema.OutputTokens]; (input == "0" || output == "0") && input != output && input != "" && d.Value(schema.OutputTPS) > 0 {
-		formats.NameLlamaTest(d, "", schema.OutputTPS)
+	input, output := d.Labels[schema.InputTokens], d.Labels[schema.OutputTokens]
+	isOfOnePhase := (input == "0" || output == "0") && input != output && input != "" && output != ""
+	for _, rate := range []string{schema.OutputTPS, schema.RequestTPS + ".mean"} {
+		if isOfOnePhase && d.Value(rate) > 0 && !slices.ContainsFunc(d.Figures, isRateOfPhase) {
+			formats.NameLlamaTest(d, "", rate)
+		}
 	}
 	if n := d.Value(reading.Failed); n > 0 && !d.Has(reading.Succeeded) && !d.Has(reading.Requests) && !d.Has(schema.ErrorRate) {
 		d.Fault = wording.Count(reading.Whole(n), "request") + " failed, out of a number that is not stated"
@@ -286,6 +290,10 @@ func (f *file) finishRepeat(d *reading.Draft, p *part) *reading.Draft {
 	dropUntaken(d, p)
 	d.ExpectFigures()
 	return d
+}
+
+func isRateOfPhase(f reading.NamedFigure) bool {
+	return f.Family() == schema.PrefillTPS || f.Family() == schema.DecodeTPS
 }
 
 // depthIn writes a column's name such as "d=4096" as a part of a test's, and is "" for any other.

@@ -79,7 +79,7 @@ func (c *column) goesUpInSteps() bool {
 func (c *column) holdsOnlyFlags() bool {
 	for text := range c.distinct {
 		if slices.ContainsFunc(strings.Fields(text), func(word string) bool {
-			return !syntax.IsShortNumber(word) && (word[0] != '-' || strings.Contains(word, "="))
+			return !syntax.IsPlain(word) && (word[0] != '-' || strings.Contains(word, "="))
 		}) {
 			return false
 		}

@@ -97,7 +97,7 @@ func (s *sheet) holdsRequests() bool {
 			return c.isRound() && len(c.distinct) >= manyRounds && (c.recurs() || c.figures == 0)
 		})
 	}
-	isKeyedSo := len(s.around) > 0 && s.table == nil && syntax.ContainsFold(s.around[0], "request") && !syntax.ContainsAny(s.around[0], "rate", "concurren")
+	isKeyedSo := len(s.around) > 0 && s.table == nil && (syntax.ContainsFold(s.around[0], "request") || s.around[0] == "latencies") && !syntax.ContainsAny(s.around[0], "rate", "concurren")
 	switch {
 	case isKeyedSo, s.underAggregate && s.groups(labels) == 1 && s.of(schema.Concurrency, schema.Rate) == nil:
 		return true

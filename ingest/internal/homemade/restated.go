@@ -54,15 +54,21 @@ func (f *file) dropRestatedSheets() {
 		// A chance is taken for each row, and only a fuller sheet keeps what a row restates.
 		isWhole := chanceOfRestating(own[s], all, isSource) < unlikely
 		isFuller := func(other *sheet) bool {
-			return len(other.rows) > 0 && !other.amidProse && len(own[other]) > len(own[s]) && (s.table != nil || len(other.rows) >= len(s.rows))
+			if other.amidProse {
+				return s.amidProse && len(other.rows) == 1 && len(own[other])*len(s.rows) > len(own[s])
+			}
+			return len(other.rows) > 0 && len(own[other]) > len(own[s]) && (s.table != nil || len(other.rows) >= len(s.rows))
 		}
 		before := len(s.rows)
-		restates := lists.Map(s.rows, func(row syntax.Row) bool {
-			return isWhole || !s.areRequests && chanceOfRestating(s.statedFigures(row), all, isFuller) < unlikelyForRow
-		})
-		// A summary's one row may well have the figures of its middle run.
-		if 2*lists.Count(restates, func(is bool) bool { return is }) > before {
-			s.dropRows(func(place int) bool { return restates[place] })
+		chances := lists.Map(s.rows, func(row syntax.Row) float64 { return chanceOfRestating(s.statedFigures(row), all, isFuller) })
+		// Where many rows do it, each needs less proof. A summary's one row may well have the figures of its middle run.
+		const manyRows = 4
+		limit := unlikelyForRow
+		if lists.Count(chances, func(chance float64) bool { return chance < unlikely }) >= manyRows {
+			limit = unlikely
+		}
+		if isWhole || !s.areRequests && 2*lists.Count(chances, func(chance float64) bool { return chance < limit }) > before {
+			s.dropRows(func(place int) bool { return isWhole || chances[place] < limit })
 		}
 		f.dropRestatedSetUps(s, all)
 		if len(s.rows) < before {
@@ -122,7 +128,7 @@ func (f *file) dropMeansOfRuns() {
 		own, before := &sheet{columns: lists.Where(s.columns, isMean), mark: s.mark}, len(s.rows)
 		hasEveryKind := func(runs *sheet) bool {
 			return s.find(func(c *column) bool {
-				return c.measures() && runs.find(func(other *column) bool { return other.measures() && other.kind() == c.kind() }) == nil
+				return c.measures() && runs.find(func(other *column) bool { return other.givesKindOf(c) }) == nil
 			}) == nil
 		}
 		s.dropRows(func(place int) bool {
@@ -139,6 +145,11 @@ func (f *file) dropMeansOfRuns() {
 	}
 }
 
+// givesKindOf allows for a duration that is not yet known to be a latency.
+func (c *column) givesKindOf(like *column) bool {
+	return c.measures() && c.kind() == like.kind() || c.target.Name == reading.Duration && like.family() == schema.E2E
+}
+
 func (c *column) isStatedLabel() bool { return c.target.Kind == reading.ToLabel }
 
 func (s *sheet) countsFailures(row syntax.Row) bool {
@@ -149,7 +160,9 @@ func (s *sheet) countsFailures(row syntax.Row) bool {
 
 // averages returns the mean of each column of figures over some rows, since a summary restates that.
 func (s *sheet) averages(rows []syntax.Row) (means []statedFigure) {
-	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.measures() && c.meaning.Statistic == "" }) {
+	for _, c := range lists.Where(s.columns, func(c *column) bool {
+		return (c.measures() || c.target.Name == reading.Duration) && c.meaning.Statistic == ""
+	}) {
 		if filled := lists.Count(rows, func(row syntax.Row) bool { return syntax.IsFigure(c.cell(row)) }); filled > 1 {
 			sum := lists.Sum(rows, func(row syntax.Row) float64 { return s.number(row, c) })
 			means = append(means, statedFigure{syntax.Figure{Value: sum / float64(filled)}, s})
@@ -262,8 +275,7 @@ func (f *file) dropAveragesOfTables() {
 func (s *sheet) spans(like *column, value float64) bool {
 	const rounding = 1.005
 	return s.find(func(c *column) bool {
-		isLatency := c.target.Name == reading.Duration && like.family() == schema.E2E
-		if !isLatency && (!c.measures() || c.kind() != like.kind()) {
+		if !c.givesKindOf(like) {
 			return false
 		}
 		if c.extremes == nil {

@@ -45,7 +45,7 @@ func (s *sheet) findSums() {
 		return
 	}
 	output.becomeFigure(reading.TotalOutput, reason)
-	if input != nil && s.followsSum(input, output) {
+	if input != nil && (s.followsSum(input, output) || s.keepsProportionOfRates(input, output)) {
 		input.becomeFigure(reading.TotalInput, reason)
 	}
 }
@@ -62,6 +62,14 @@ func (s *sheet) followsSum(input, output *column) bool {
 	}
 	isLoaded := s.of(schema.Concurrency) != nil || s.batch() != nil
 	return slices.Max(shares) <= inStep*slices.Min(shares) && (!isLoaded || len(s.rows) == 1 || len(input.distinct) > 1)
+}
+
+// keepsProportionOfRates reports whether a count of input is to a sum of output as their two rates are.
+func (s *sheet) keepsProportionOfRates(input, output *column) bool {
+	inputRate, outputRate := s.of(schema.InputTPS), s.of(schema.OutputTPS)
+	return fits(s.misfit(input, s.evidence(input), func(f facts) float64 {
+		return s.number(f.row, output) * over(s.value(f.row, inputRate), s.value(f.row, outputRate))
+	}), 1.02)
 }
 
 // findTotals tells whether counts of tokens are sums over all requests: then a throughput is made of them.

@@ -216,6 +216,13 @@ func (f *file) noteUnplacedInText() {
 			lost = append(lost, written)
 		}
 	}
+	// Only the title above them says what these are.
+	for _, s := range lists.Where(f.remarks, func(s *sheet) bool { return f.Found() && !syntax.NamesMetric(f.Doc.Lines[s.line-1]) }) {
+		for _, figure := range lists.Where(s.statedFigures(s.rows...), func(figure statedFigure) bool { return !isAmong(figure.Figure, placed) }) {
+			first = cmp.Or(first, s.line)
+			lost = append(lost, strings.TrimSpace(syntax.FormatNumber(figure.Value)+" "+figure.Unit))
+		}
+	}
 	switch {
 	case len(lost) == 0:
 	case !f.Found():

@@ -67,7 +67,7 @@ func Parse(name string) Meaning {
 		return m
 	}
 	words = joinPhrases(words)
-	if IsOneOf(strings.Join(words, "_"), " input_tokens_per_ttft input_/_ttft prompt_tokens_/_ttft input_tokens_/_ttft ") && m.Unit != "ms" {
+	if IsOneOf(strings.Join(words, "_"), " input_per_ttft input_tokens_per_ttft input_/_ttft prompt_tokens_/_ttft input_tokens_/_ttft ") && m.Unit != "ms" {
 		return Meaning{Subject: "speed", Phase: "prefill", Unit: schema.UnitTokensPerSecond, Statistic: m.Statistic, Derived: m.Derived}
 	}
 	for i, word := range words {

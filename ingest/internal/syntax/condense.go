@@ -24,7 +24,7 @@ func isLog(head []byte) bool {
 // NamesMetric reports whether a line may name a speed or a latency.
 func NamesMetric(line string) bool {
 	line = strings.ToLower(line)
-	return mayStateResult(line) || ContainsAny(line, "first token", "first_token", "per sec", "per token", "decode", "prefill", "e2e", "吞吐", "延迟", "首字", "每秒") ||
+	return mayStateResult(line) || ContainsAny(line, "first token", "first_token", "first-token", "per sec", "per token", "decode", "prefill", "e2e", "吞吐", "延迟", "首字", "每秒") ||
 		strings.Count(line, "itl") > strings.Count(line, "title")+strings.Count(line, "itly")
 }
 

@@ -12,10 +12,15 @@ import (
 
 // AreUnits reports whether a row names units in place of figures.
 func AreUnits(cells []string) bool {
-	return !slices.ContainsFunc(cells, IsFigure) && slices.ContainsFunc(cells, func(cell string) bool {
+	isUnit := func(cell string) bool {
 		_, ok := LookupUnit(strings.Trim(cell, "()[]"))
 		return ok || strings.HasPrefix(cell, "(") || strings.HasPrefix(cell, "[")
-	})
+	}
+	hasNumber := func(cell string) bool {
+		digits, _ := CutNumber(cell)
+		return digits != ""
+	}
+	return slices.ContainsFunc(cells, isUnit) && !slices.ContainsFunc(cells, hasNumber)
 }
 
 // A Table is a header and rows, in CSV, TSV, Markdown or ruled text.
