@@ -57,7 +57,7 @@ func TestWhatStandsAroundMakesNoOtherPoint(t *testing.T) {
 			[]string{""}, "only sum up"},
 		{"a setting above a banner", "==== KV = f16 (VRAM 13.41 GB) ====\n\n" + banner + table + "\n==== KV = q8 (VRAM 11.44 GB) ====\n\n" + banner + table,
 			[]string{"section=KV = f16, concurrency=1", "section=KV = q8, concurrency=1"}, ""},
-		{"a setting in a caption's brackets", "SD: tiny (k=2, T=0.0)\n  eff_tps=57.1\nSD: tiny (k=4, T=0.0)\n  eff_tps=55.1\nSD: tiny (k=8, T=0.0)\n  eff_tps=51.2\n",
+		{"a setting in a caption's brackets", "[00:41:11] SD: tiny (k=2, T=0.0)\n  eff_tps=57.1\n[00:41:17] SD: tiny (k=4, T=0.0)\n  eff_tps=55.1\n[00:41:23] SD: tiny (k=8, T=0.0)\n  eff_tps=51.2\n",
 			[]string{"section=SD: tiny k=2", "section=SD: tiny k=4", "section=SD: tiny k=8"}, ""},
 		{"an engine that failed", `{"mlx": {"ttft_ms": 80.5}, "llamacpp": {"status": "error", "error": "no file", "file": "a.gguf"}}`, []string{"entry=llamacpp", "entry=mlx"}, ""},
 		{"a rate that nothing reaches", "model,tok/s\na,50.5\nb,3016577444\n", []string{"model=a", "model=b"}, "no model is so fast"},
@@ -66,6 +66,8 @@ func TestWhatStandsAroundMakesNoOtherPoint(t *testing.T) {
 		{"prompts by name", `[{"prompt_key": "code", "base": {"tps": 20.5}}, {"prompt_key": "math", "base": {"tps": 30.5}}]`, []string{"setup=prompt_key=code", "setup=prompt_key=math"}, ""},
 		{"a factor in words", "| case | tok/s | Difference |\n|-|-|-|\n| a | 50.5 | ours 2.71x faster |\n| b | 40.5 | ours 1.49x faster |\n", []string{"case=a", "case=b"}, ""},
 		{"set-ups under a title", "TIME-TO-FIRST-TOKEN (ms)\n  BF16 : 106.2 ms\n  FP4 : 36.3 ms\n\n" + table, []string{"concurrency=1"}, "106.2 ms"},
+		{"an odd cell in one of two units", "model,ttft_minutes,ttft_seconds\na,0.02,1.25\nb,OOM,2.5\nc,0.06,3.5\nd,0.08,4.5\n", []string{"model=a", "model=b", "model=c", "model=d"}, ""},
+		{"a record whose one figure failed", `{"small": {"tps": 20.5}, "large": {"tps": "OOM"}}`, []string{"entry=large", "entry=small"}, "OOM"},
 		{"the other phase", "| context | decode t/s | prefill |\n|-|-|-|\n| 32K | 20.8 | 551 |\n", []string{"context=32K"}, `["prefill"]`},
 		{"packed cells", table + "\nTTFT/ITL and more\n\n| ctx | a | b |\n|-|-|-|\n| 0 | 86.2 74/11 | 85.4 131/11 |\n", []string{"concurrency=1"}, "offers a mapping"},
 		{"llama.cpp's clock", "0.14.631.147 I encoded 20 tokens in 0.100 seconds, speed: 200.000 t/s\n0.14.631.148 I decoded 200 tokens in 4.000 seconds, speed: 50.000 t/s\n" +

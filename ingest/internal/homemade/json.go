@@ -268,7 +268,7 @@ func (f *file) holdsFigures(object *syntax.Node, path []string, depth int) bool 
 		for _, key := range path {
 			m = m.Within(f.meaningOf(key))
 		}
-		if mapped || (isLatency || reading.IsMeasure(m.Target().Name)) && value.Kind != syntax.Text {
+		if mapped || (isLatency || reading.IsMeasure(m.Target().Name)) && (value.Kind != syntax.Text || reading.IsFailure(value.Text)) {
 			return true
 		}
 		// An object of such objects only wraps them.

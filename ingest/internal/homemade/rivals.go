@@ -274,9 +274,14 @@ func (s *sheet) neverTogether(a, b *column) bool {
 
 // agree reports whether two columns say the same, as far as the coarser one can. The finer one keeps the target.
 func (s *sheet) agree(kept, other *column) bool {
-	finer := 0
+	finer, odd := 0, 0
 	for _, row := range s.rows {
 		if kept.cell(row) == other.cell(row) {
+			continue
+		}
+		// An odd cell says nothing against it.
+		if kept.target.Kind == reading.ToFigure && syntax.IsFigure(kept.cell(row)) != syntax.IsFigure(other.cell(row)) && odd < len(s.rows)/4 {
+			odd++
 			continue
 		}
 		a, b := s.figure(row, kept), s.figure(row, other)
