@@ -59,6 +59,8 @@ func TestAnAverageBesideItsRunsIsNoFurtherRepeat(t *testing.T) {
 	const runs = `{"users": 4, "output_tps": 130.5}` + "\n" + `{"users": 4, "output_tps": 132.5}` + "\n"
 	inFolder(t, map[string]string{"in/summary.jsonl": runs, "in/summary.csv": "users,runs,output_tps\n4,2,131.5\n"})
 	checkSides(t, ingest.Loader{}, []string{"in"}, []string{"concurrency=4 [130.5 132.5]"})
+	inFolder(t, map[string]string{"in/summary.jsonl": runs, "in/summary.csv": "users,output_tps\n4,131.5\n"})
+	checkSides(t, ingest.Loader{}, []string{"in"}, []string{"concurrency=4 [130.5 132.5]"})
 	inFolder(t, map[string]string{"in/summary.jsonl": runs, "in/summary.csv": "users,runs,output_tps\n4,2,90.5\n"})
 	checkSides(t, ingest.Loader{}, []string{"in"}, []string{"concurrency=4 [90.5 130.5 132.5]"})
 }

@@ -68,6 +68,9 @@ func TestWhatStandsAroundMakesNoOtherPoint(t *testing.T) {
 		{"set-ups under a title", "TIME-TO-FIRST-TOKEN (ms)\n  BF16 : 106.2 ms\n  FP4 : 36.3 ms\n\n" + table, []string{"concurrency=1"}, "106.2 ms"},
 		{"an odd cell in one of two units", "model,ttft_minutes,ttft_seconds\na,0.02,1.25\nb,OOM,2.5\nc,0.06,3.5\nd,0.08,4.5\n", []string{"model=a", "model=b", "model=c", "model=d"}, ""},
 		{"a record whose one figure failed", `{"small": {"tps": 20.5}, "large": {"tps": "OOM"}}`, []string{"entry=large", "entry=small"}, "OOM"},
+		{"the highest level", `{"decode_tps": {"off": 89.5, "low": 81.5, "max": 69.5}}`, []string{"column=low", "column=max", "column=off"}, ""},
+		{"budgets that lie close", "budget,tok/s\n8192,58.5\n9600,59.5\n10240,60.5\n12288,57.5\n13000,56.5\n",
+			[]string{"budget=10240", "budget=12288", "budget=13000", "budget=8192", "budget=9600"}, ""},
 		{"the other phase", "| context | decode t/s | prefill |\n|-|-|-|\n| 32K | 20.8 | 551 |\n", []string{"context=32K"}, `["prefill"]`},
 		{"packed cells", table + "\nTTFT/ITL and more\n\n| ctx | a | b |\n|-|-|-|\n| 0 | 86.2 74/11 | 85.4 131/11 |\n", []string{"concurrency=1"}, "offers a mapping"},
 		{"llama.cpp's clock", "0.14.631.147 I encoded 20 tokens in 0.100 seconds, speed: 200.000 t/s\n0.14.631.148 I decoded 200 tokens in 4.000 seconds, speed: 50.000 t/s\n" +

@@ -65,22 +65,26 @@ func (f *file) isSavedLike(other *file) bool { return path.Ext(f.path) == path.E
 
 // findAverages adds the results that only average those which a file of the same name, in another form, lists one by one.
 func (g *group) findAverages(fuller map[*schema.Repeat]*file) {
-	if !slices.ContainsFunc(g.results, result.isAverage) {
+	if len(g.results) < 3 || !slices.ContainsFunc(g.results, func(r result) bool { return !r.file.isSavedLike(g.results[0].file) }) {
 		return
 	}
 	singles := lists.Where(g.results, func(r result) bool { return r.Executions == 0 })
 	parts := partition.Index(singles, func(r result) string { return r.file.stem() })
-	// Of a file's averages, only one can be of all the parts.
-	for _, average := range partition.Firsts(lists.Where(g.results, result.isAverage), func(r result) *file { return r.file }) {
-		if own := parts[average.file.stem()]; len(own) == average.Executions && own[0].file != average.file && average.isMadeOf(own) {
-			fuller[average.Repeat] = own[0].file
+	for _, own := range partition.By(g.results, func(r result) *file { return r.file }) {
+		average := own[0]
+		if len(own) > 1 && average.Executions < 2 || !average.record().Secondhand {
+			continue
+		}
+		others := lists.Where(parts[average.file.stem()], func(r result) bool { return r.file != average.file })
+		// One that does not count its executions may be a twin of the one result in another form, which findRestated tells.
+		isOfAll := len(others) == average.Executions || average.Executions == 0 && len(others) > 1 && others[0].file == others[1].file
+		if len(others) > 1 && isOfAll && average.isMadeOf(others) {
+			fuller[average.Repeat] = others[0].file
 		}
 	}
 }
 
 func (f *file) stem() string { return strings.TrimSuffix(f.path, path.Ext(f.path)) }
-
-func (r result) isAverage() bool { return r.Executions > 1 && r.record().Secondhand }
 
 // isMadeOf reports whether some results have every figure of an average, and it lies among theirs.
 func (r result) isMadeOf(parts []result) bool {

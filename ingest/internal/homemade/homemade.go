@@ -2,7 +2,7 @@
 //
 // Tables, JSON records and lines of "key: value" are first gathered into sheets of columns and rows
 // (gathering.go, then tables.go, json.go and pairs.go). Sheets that only restate others are dropped (restated.go,
-// summaries.go), and the rest are named by their headings (sections.go). Each then passes the same steps:
+// averages.go, summaries.go), and the rest are named by their headings (sections.go). Each then passes the same steps:
 //
 //   - naming: a column is named by its own words and by all that surrounds it, in any order (package lexicon)
 //   - roles, loads, apart: what is no figure is a label, a count, or left out; rows are points or single requests

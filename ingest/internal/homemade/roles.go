@@ -219,7 +219,8 @@ func (c *column) isFlag() bool {
 func (c *column) isCountedInRun() bool {
 	const fewest = 5
 	steps, _ := c.steps()
-	return c.isCount() && len(c.distinct) >= fewest && 2*steps < len(c.distinct) && !c.recurs() && !c.isLadder() && !c.isEvenlySpaced()
+	isSurelySet := lexicon.IsOneOf(c.phrase[strings.LastIndexByte(c.phrase, ' ')+1:], " budget limit cap ") && !lexicon.NamesOutcome(c.own) && len(strings.Fields(c.phrase)) <= 2
+	return !isSurelySet && c.isCount() && len(c.distinct) >= fewest && 2*steps < len(c.distinct) && !c.recurs() && !c.isLadder() && !c.isEvenlySpaced()
 }
 
 // hasFineValues reports whether a column has a fraction such as 1.87 or 90.6, finer than anyone sets an option.

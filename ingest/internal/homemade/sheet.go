@@ -163,6 +163,11 @@ func (s *sheet) survey() {
 		if c.lists != nil { // these words only say that it is a list
 			c.ownMeaning.Rest = slices.DeleteFunc(c.ownMeaning.Rest, func(word string) bool { return lexicon.IsOneOf(word, " runs all list trials ") })
 		}
+		if c.isNamed("max") && s.find(func(other *column) bool {
+			return other.isNamed("off", "medium", "xhigh") && slices.Equal(other.outer, c.outer)
+		}) != nil {
+			c.ownMeaning = lexicon.Meaning{Rest: []string{c.own}} // it is a level among others, as of reasoning
+		}
 		c.meaning = c.ownMeaning
 		if !reading.IsMeasure(c.meaning.Target().Name) || c.meaning.IsRequestRate() {
 			c.distinct = map[string]int{}
