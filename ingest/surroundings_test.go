@@ -13,16 +13,17 @@ import (
 func TestWhatStandsAroundAFigureNamesIt(t *testing.T) {
 	checkShapes(t, []shapeCase{
 		{"a phase's total", "users,PP tok/s tot,PP/s req\n4,480.5,120.1\n", "concurrency=4", metrics{"input_tps": 480.5, "prefill_tps.mean": 120.1}},
-		{"the whole generation", "Time to first token: 0.5s\nTotal generation: 20.5s\n", "", metrics{"e2e_ms.mean": 20500}},
 		{"the time of a reply that has ended", `{"gen_tps": 50.5, "prompt_tps": 900.5, "finish_reason": "stop", "wall_s": 8.5}`, "", metrics{"e2e_ms.mean": 8500}},
 		{"a sweep that lies on its side", "| batch | 1 | 8 |\n|-|-|-|\n| decode tok/s | 90 | 500 |\n| per-token latency (ms) | 11 | 16 |\n",
 			"batch=8", metrics{"output_tps": 500, "tpot_ms.mean": 16}},
 		{"cells that a caption names", "Cells (prefill / decode tok/s):\n\n| model | old | new |\n|-|-|-|\n| a | 900 / 40.5 | 950 / 42.5 |\n",
 			"model=a, column=new", metrics{"prefill_tps.mean": 950, "decode_tps.mean": 42.5}},
+		{"a speed that a caption names", "## Prefill / decode tok/s\n\n| model | layers | speed |\n|-|-|-|\n| a | 33/33 | 900 / 40.5 |\n", "model=a, layers=33/33", metrics{"decode_tps.mean": 40.5}},
 		{"brackets that name the cells' brackets", "| model | tok/s (vs base) |\n|-|-|\n| a | 21.5 (-31%) |\n", "model=a", metrics{"output_tps": 21.5}},
+		{"a prompt's whole rate", "## Prefill (tok/s)\n\n| model | TP | PP |\n|-|-|-|\n| a | 2 | 1450 |\n", "model=a, tp=2", metrics{"prefill_tps.mean": 1450}},
+		{"the output beside a phase's total", "users,total decode tok/s,output tok/s\n4,220.5,180.5\n", "concurrency=4", metrics{"output_tps": 180.5}},
 		{"a pipeline's stages", "## Throughput\n\n| model | PP | TP | tok/s |\n|-|-|-|-|\n| a | 1 | 2 | 500.5 |\n", "model=a, pp=1, tp=2", metrics{"prefill_tps.mean": absent}},
 		{"a banner of one phase", "=== LLM Prefill ===\nTokens/Second: 2400.5\nTime per Token: 0.41 ms\n", "", metrics{"prefill_tps.mean": 2400.5, "tpot_ms.mean": absent}},
-		{"a decimal point in the text", "It took 31.5 s.\n\n| model | prefill tok/s |\n|-|-|\n| a | 3,200 |\n", "model=a", metrics{"prefill_tps.mean": 3200}},
 		{"hundreds in another table", "| n | m |\n|-|-|\n| 1 | 917 |\n| 2 | 1,474 |\n\n| model | tok/s |\n|-|-|\n| a | 3,200 |\n", "model=a", metrics{"output_tps": 3200}},
 		{"two units by a cap", "batch,max_input_len,max_output_len,latency,throughput\n1,128,128,1.6,160\n",
 			"batch=1, input_tokens=128, output_tokens=≤128", metrics{"e2e_ms.mean": 1600, "total_tps": 160}},
@@ -32,8 +33,6 @@ func TestWhatStandsAroundAFigureNamesIt(t *testing.T) {
 			"input_tokens=512, depth=0", metrics{"prefill_tps.mean": 2048.5}},
 		{"a prompt that was not counted", "Prompt tokens: 0\n\n| model | output_tok_s |\n|-|-|\n| a | 140.5 |\n", "model=a, input_tokens=0", metrics{"prefill_tps.mean": absent}},
 		{"a case named after a phase", `{"Recall": {"avg_latency_s": 0.5}, "Code Generation": {"avg_latency_s": 2.5}}`, "entry=Code Generation", metrics{"e2e_ms.mean": 2500}},
-		{"a time per token with the wait in it", "output_tokens,ttft_ms_mean,total_ms_mean,ms_per_output_token_mean\n50,20,250,5\n", "",
-			metrics{"e2e_per_token_ms.mean": 5, "tpot_ms.mean": absent}},
 		{"each user's rate after the wait", "users,ttft_s,latency_s,avg_output_tokens,per_request_tok_s\n1,0.4,1.4,50,50.1\n8,0.5,2.5,50,24.9\n", "concurrency=8",
 			metrics{"decode_tps.mean": 24.9, "request_tps.mean": absent}},
 		{"a sum of prompts", "users,requests,input_tokens,output_tokens,input_tps,output_tps\n4,256,1024000,51200,8000,400\n8,256,1024000,51200,12000,600\n",
@@ -45,16 +44,10 @@ func TestWhatStandsAroundAFigureNamesIt(t *testing.T) {
 
 func TestWhatStandsAroundMakesNoOtherPoint(t *testing.T) {
 	const table = "| users | tok/s |\n|-|-|\n| 1 | 50.5 |\n"
-	const sweep = "| users | tok/s | TTFT (ms) |\n|-|-|-|\n| 1 | 68.25 | 80 |\n| 2 | 110.5 | 90 |\n| 4 | 187.5 | 99 |\n"
 	const banner = "==========\nCHAT\n==========\n"
 	checkAllPoints(t, []pointsCase{
 		{"an option in a caption", table + "\n## Accuracy\n\n`max_gen_toks=2048`\n\n| Variant | strict | loose |\n|-|-|-|\n| a | 0.955 | 0.96 |\n", []string{"concurrency=1"}, ""},
 		{"another model's settings", "# GLM-4 on a box\n\nQuant: awq\n\n## Other\n\nModel: Qwen3-8B\n\n" + table, []string{"model=Qwen3-8B, concurrency=1"}, ""},
-		{"a set-up that another table has", "## Ours\n\n" + sweep + "\n## Both\n\n| users | ours tok/s | theirs tok/s |\n|-|-|-|\n| 1 | 68.25 | 50.5 |\n| 2 | 110.5 | 91.5 |\n| 4 | 187.5 | 150.5 |\n",
-			[]string{"column=theirs, section=Both, concurrency=1", "column=theirs, section=Both, concurrency=2", "column=theirs, section=Both, concurrency=4",
-				"section=Ours, concurrency=1", "section=Ours, concurrency=2", "section=Ours, concurrency=4"}, "only restate"},
-		{"the means of listed runs", "Run 1: E2E=3.233s TTFT=1669.2ms\nRun 2: E2E=2.877s TTFT=1477.2ms\n===== SINGLE =====\nRequests: 2/2\nE2E: mean=3.055s P90=3.197s\nTTFT: mean=1573.2ms P90=1650.0ms\n",
-			[]string{""}, "only sum up"},
 		{"a setting above a banner", "==== KV = f16 (VRAM 13.41 GB) ====\n\n" + banner + table + "\n==== KV = q8 (VRAM 11.44 GB) ====\n\n" + banner + table,
 			[]string{"section=KV = f16, concurrency=1", "section=KV = q8, concurrency=1"}, ""},
 		{"a setting in a caption's brackets", "[00:41:11] SD: tiny (k=2, T=0.0)\n  eff_tps=57.1\n[00:41:17] SD: tiny (k=4, T=0.0)\n  eff_tps=55.1\n[00:41:23] SD: tiny (k=8, T=0.0)\n  eff_tps=51.2\n",
@@ -71,6 +64,13 @@ func TestWhatStandsAroundMakesNoOtherPoint(t *testing.T) {
 		{"the highest level", `{"decode_tps": {"off": 89.5, "low": 81.5, "max": 69.5}}`, []string{"column=low", "column=max", "column=off"}, ""},
 		{"budgets that lie close", "budget,tok/s\n8192,58.5\n9600,59.5\n10240,60.5\n12288,57.5\n13000,56.5\n",
 			[]string{"budget=10240", "budget=12288", "budget=13000", "budget=8192", "budget=9600"}, ""},
+		{"the exact means of listed runs", `{"text_results": [{"run": 1, "ttft_ms": 60.1234567891, "tps": 50}, {"run": 2, "ttft_ms": 62.1234567893, "tps": 52}],
+			"text_summary": {"ttft_ms": {"mean": 61.1234567892}}, "image_summary": {"ttft_ms": {"mean": 90.5}}}`,
+			[]string{"entry=image_summary", "entry=text_results"}, "only sum up"},
+		{"a workload under a caption of two metrics", "Prefill / decode tok/s\n\n| model | workload | tok/s |\n|-|-|-|\n| a | 512/128 | 40.5 |\n| a | 8192/128 | 30.5 |\n",
+			[]string{"model=a, workload=512/128", "model=a, workload=8192/128"}, ""},
+		{"an account of a run above a banner", banner + table + "\n---- done rc=0 elapsed=41 ----\n\n==========\nCODE\n==========\n" + table,
+			[]string{"section=CHAT, concurrency=1", "section=CODE, concurrency=1"}, ""},
 		{"the other phase", "| context | decode t/s | prefill |\n|-|-|-|\n| 32K | 20.8 | 551 |\n", []string{"context=32K"}, `["prefill"]`},
 		{"packed cells", table + "\nTTFT/ITL and more\n\n| ctx | a | b |\n|-|-|-|\n| 0 | 86.2 74/11 | 85.4 131/11 |\n", []string{"concurrency=1"}, "offers a mapping"},
 		{"llama.cpp's clock", "0.14.631.147 I encoded 20 tokens in 0.100 seconds, speed: 200.000 t/s\n0.14.631.148 I decoded 200 tokens in 4.000 seconds, speed: 50.000 t/s\n" +

@@ -28,7 +28,7 @@ type Run struct {
 	Context map[string]string `json:"context,omitempty"`
 	// Declared holds the run's own metrics and load labels.
 	Declared Catalogue `json:"declared,omitzero"`
-	// Columns holds what the figures of a home-made file proved its columns to be, by a digest of their names.
+	// Columns holds how the figures of a home-made file were read, by a digest of their names.
 	// Later files of the same script are read alike, even where their own figures leave it open.
 	Columns map[string]string `json:"columns,omitempty"`
 	// Incomplete marks a run that ended before it had measured all that it planned.

@@ -30,7 +30,7 @@ func historyFlags(cmd *cobra.Command) *historyOptions {
 	return o
 }
 
-// judge holds a candidate against the history.
+// judge holds a candidate against the history that it was read beside.
 func (o *historyOptions) judge(cmd *cobra.Command, candidate *schema.Results, options compare.Options, input *inputOptions) (*compare.Result, error) {
 	folder := input.history
 	query, err := o.query(cmd.Context(), folder)

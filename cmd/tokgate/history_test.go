@@ -180,3 +180,22 @@ func TestAStoredUnitGivesWayToNewProof(t *testing.T) {
 	d.tokgate("record --history h --commit c1 "+d.write("seconds.csv", header+"8,4.01,2.0\n"), 0, "recorded")
 	d.tokgate("compare --history h "+d.write("milliseconds.csv", header+"8,4.02,1990\n"), 0, "PASS")
 }
+
+func TestOneOddRunTeachesAHistoryNothing(t *testing.T) {
+	d := newCIDesk(t)
+	for i, alone := range []string{"60.1", "60.3", "40.2"} {
+		d.tokgate(fmt.Sprintf("record --history h --commit c%d %s", i, d.write("a.csv", "users,decode tok/s\n1,"+alone+"\n2,58.4\n")), 0, "recorded")
+	}
+	d.tokgate("compare --history h "+d.write("b.csv", "users,decode tok/s\n1,60.2\n2,58.3\n"), 0, "decode")
+}
+
+func TestARateKeepsItsStoredNameAcrossANarrowMargin(t *testing.T) {
+	d := newCIDesk(t)
+	const header = "users,ttft_s,latency_s,avg_output_tokens,per_request_tok_s\n"
+	d.write("short.csv", header+"8,0.095,2.095,100,50.0\n")
+	d.write("long.csv", header+"8,0.105,2.105,100,50.0\n")
+	d.tokgate("convert short.csv --explain", 0, "→ request_tps")
+	d.tokgate("convert long.csv --explain", 0, "→ decode_tps")
+	d.tokgate("record --history h --commit c1 short.csv", 0, "recorded")
+	d.tokgate("compare --history h long.csv", 0, "PASS")
+}

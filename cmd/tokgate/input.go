@@ -131,7 +131,7 @@ func (o *inputOptions) loader(cmd *cobra.Command, cfg *config.File) (*ingest.Loa
 		return nil, err
 	}
 	if o.history != nil {
-		loader.Earlier = o.history.Columns
+		loader.Earlier = o.history.LatestRuns
 	}
 	loader.Ignore = o.ignoredLabels()
 	loader.Rules = slices.Concat(rules, []ingest.Rule{{Options: given}})

@@ -70,20 +70,14 @@ func (s *sheet) checkTimePerToken() {
 // checkWaitInTPOT finds a "TPOT" that is exactly the whole latency over the tokens, and so has the first one's wait in it.
 func (s *sheet) checkWaitInTPOT() {
 	c := s.of(schema.TPOT)
-	if c == nil || c.mapped {
+	if c == nil || c.mapped || !s.areRequests {
 		return
 	}
 	evidence := s.evidence(c)
 	withWait := s.misfit(c, evidence, func(f facts) float64 { return 1000 * over(f.latency, f.output) })
 	afterWait := s.misfit(c, evidence, func(f facts) float64 { return 1000 * over(f.latency-f.ttft, f.output-1) })
-	switch {
-	case !fits(withWait, 1.001) || afterWait <= 1.01 || s.of(schema.TTFT) == nil:
-	case s.areRequests:
+	if fits(withWait, 1.001) && afterWait > 1.01 && s.of(schema.TTFT) != nil {
 		c.leaveOut("it repeats the latency over the tokens, and the TPOT is worked out without the first one's wait")
-	case withWait < 1.0001 && c.meaning.Exact == "":
-		for _, alike := range s.statisticsOf(c) {
-			alike.becomeFigure(strings.Replace(alike.target.Name, schema.TPOT, schema.E2EPerToken, 1), "it is the whole latency over the tokens")
-		}
 	}
 }
 

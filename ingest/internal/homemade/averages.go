@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
@@ -15,11 +16,14 @@ import (
 
 // This file leaves out the averages of runs that are listed too, so that each execution counts once.
 
-// dropMeansOfRuns leaves out a summary whose every mean is that of some runs or requests which the file lists, if it has no other kind of figure.
+// dropMeansOfRuns leaves out a summary whose every mean is that of some runs or requests which the file lists, if it has no tail and no other kind of figure.
+// It takes a figure in full precision, since with rounded ones the outcome would change from run to run.
 func (f *file) dropMeansOfRuns() {
 	isMean := func(c *column) bool { return c.measures() && c.meaning.Statistic == "mean" }
 	summaries := lists.Where(f.sheets, func(s *sheet) bool {
-		return s.find(isMean) != nil && !s.hasOwnRequests && s.find(func(c *column) bool { return c.mapped || c.variant != "" }) == nil
+		return s.find(isMean) != nil && !s.hasOwnRequests && s.find(func(c *column) bool {
+			return c.mapped || c.variant != "" || c.measures() && strings.HasPrefix(c.meaning.Statistic, "p9")
+		}) == nil
 	})
 	if len(summaries) == 0 || len(f.sheets) < 2 {
 		return
@@ -40,13 +44,11 @@ func (f *file) dropMeansOfRuns() {
 		}
 		s.dropRows(func(place int) bool {
 			figures := own.statedFigures(s.rows[place])
-			return areFine(figures, unlikely) && !s.countsFailures(s.rows[place]) && chanceOfRestating(figures, means, hasEveryKind) < 1
+			isExact := slices.ContainsFunc(figures, func(figure statedFigure) bool { return figure.Resolution == 0 })
+			return isExact && !s.countsFailures(s.rows[place]) && chanceOfRestating(figures, means, hasEveryKind) < 1
 		})
 		if len(s.rows) < before {
 			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only sum up runs that the file lists", wording.Count(before-len(s.rows), "row"))
-			if s.amidProse {
-				f.summed = append(f.summed, [2]int32{s.table.Line, s.line})
-			}
 			s.resurvey()
 		}
 	}

@@ -59,7 +59,7 @@ func (s *sheet) isSchedule() bool {
 // isBreakdown reports whether the rows or the fields are the parts of some work, with nothing but the time of each.
 func (s *sheet) isBreakdown() bool {
 	namesParts := func(c *column) bool {
-		return c.figures == 0 && len(c.distinct) > 1 && c.isNamed("component", "stage", "stage id", "stage name", "step", "operation", "op", "layer", "function", "span", "module", "kernel", "factor", "bucket") ||
+		return c.figures == 0 && len(c.distinct) > 1 && c.isNamed("component", "stage", "step", "operation", "op", "layer", "function", "span", "module", "kernel", "factor", "bucket") ||
 			s.isReport() && c.index == 0 && s.endsInSum()
 	}
 	const fewestParts = 4

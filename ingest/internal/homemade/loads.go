@@ -122,3 +122,12 @@ func (s *sheet) isOneOfSetUps(c *column) bool {
 		return other.own == c.own && len(other.outer) > 0 && other.outer[0] != c.outer[0] && syntax.ContainsFold(other.outer[0], words[len(words)-1])
 	}) != nil
 }
+
+// settlePipeline takes a "PP" beside a "TP" for the stages of a pipeline, and not for the prompt's rate.
+func (s *sheet) settlePipeline() {
+	const mostStages = 16
+	stages := s.find(func(c *column) bool { return c.isNamed("pp") && c.isCount() && c.largest <= mostStages && !c.mapped })
+	if stages != nil && s.of("tp") != nil {
+		stages.becomeLabel("pp", "beside the tensor parallelism, it counts a pipeline's stages")
+	}
+}

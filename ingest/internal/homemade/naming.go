@@ -39,9 +39,7 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	if version := s.of(schema.EngineVersion); version != nil && !version.mapped && version.isNamed("version") && s.of(schema.Engine, "backend") == nil {
 		version.becomeLabel("version", "no engine stands beside it")
 	}
-	if stages := s.find(func(c *column) bool { return c.isNamed("pp") && c.isCount() && !c.mapped }); stages != nil && s.of("tp") != nil && s.find(func(c *column) bool { return c.ownMeaning.Phase == "decode" }) == nil {
-		stages.becomeLabel("pp", "beside the tensor parallelism, it counts a pipeline's stages")
-	}
+	s.settlePipeline()
 	s.settleFirstColumn()
 	s.settleAskedFigures()
 	s.dropOtherEndings()
@@ -284,12 +282,12 @@ func withoutNumbering(heading string) string {
 }
 
 // optionPattern matches an option with its value, such as "max_gen_toks=2048".
-var optionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+_\w+=`) })
+var optionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+_\w+=\d`) })
 
 // withoutConditions takes the load out of "TTFT at 2 req/s", and the names of options out of any heading, since their words are not of the figures below.
 func withoutConditions(heading string) string {
 	if strings.Contains(heading, "=") {
-		heading = optionPattern().ReplaceAllString(heading, "option=")
+		heading = optionPattern().ReplaceAllString(heading, "option=0")
 	}
 	for written := range syntax.SpeedsAndLatencies(strings.TrimRight(heading, ":")) {
 		for _, word := range []string{" at ", " At ", " @ ", " @", " under ", " with ", " for ", "(", ", "} {

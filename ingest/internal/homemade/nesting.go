@@ -222,7 +222,7 @@ func (f *file) handDown(base *reading.Draft, c *column, text string, line int32)
 		return
 	case to.Kind != reading.ToNothing || c.mapped || c.isVerdict():
 		return
-	case c.figures == 0 && (c.couldBeLabel() || c.isNamed("id", "prompt id", "prompt key", "prompt name", "prompt label") && len(c.distinct) > 1):
+	case c.figures == 0 && (c.couldBeLabel() || c.isNamed("id", "prompt key", "prompt name", "prompt label") && len(c.distinct) > 1):
 		f.explain(c.name, reading.Target{}, keepsRunsApart)
 		base.NoteName(c.name, text)
 		return

@@ -125,7 +125,10 @@ func (s *sheet) isAside(row syntax.Row, measures []*column) bool {
 	if s.columns[0].isNumeric() && !syntax.IsFigure(name) && lexicon.NamesOutcome(name) {
 		return !slices.ContainsFunc(measures, func(c *column) bool { return c.ownMeaning.Dimension() != "" }) // it stands among the loads of a matrix
 	}
-	isOfOther := lexicon.NamesOutcome(name) || s.columns[0].isNamed("metric", "metrics")
+	isProse := func(c *column) bool {
+		return len(strings.Fields(c.cell(row))) > 1 && !syntax.IsDigit(c.cell(row)[0]) && !syntax.TellsOfCrash(c.cell(row))
+	}
+	isOfOther := lexicon.NamesOutcome(name) || s.columns[0].isNamed("metric", "metrics") && slices.ContainsFunc(measures, isProse)
 	return len(measures) > 0 && s.columns[0].figures == 0 && isOfOther && !slices.ContainsFunc(measures, func(c *column) bool {
 		return c.withUnit == 0 || c.ownMeaning.Dimension() != "" || syntax.NamesMetric(c.cell(row)) || reading.IsFailure(c.cell(row)) ||
 			unitAmong([]string{c.cell(row)}, s.mark) == c.unit

@@ -64,6 +64,18 @@ func cutFraction(cell string) (parts []string, ok bool) {
 	return parts, syntax.IsShortNumber(parts[0]) && syntax.IsShortNumber(parts[1]) && syntax.Finite(parts[0]) <= syntax.Finite(parts[1])
 }
 
+func (c *column) leavesMetricOpen() bool {
+	return c.isNamed("speed", "speeds") || c.ownMeaning.Dimension() == "" && c.ownMeaning.Exact == "" && !lexicon.NamesOutcome(c.own)
+}
+
+// hasMeasuredParts tells "900 / 40.5" from a workload's "512/128".
+func (s *sheet) hasMeasuredParts(c *column) bool {
+	return slices.ContainsFunc(s.rows, func(row syntax.Row) bool {
+		cell := c.cell(row)
+		return strings.Contains(cell, ".") && !slices.ContainsFunc(partsOf(cell), func(part string) bool { return !syntax.IsFigure(part) })
+	})
+}
+
 // splitPairedCells gives a column to each part of cells such as "12 / 27 ms" under such a name, or "28/30" under a count.
 func (s *sheet) splitPairedCells() {
 	var listed []string
@@ -72,7 +84,7 @@ func (s *sheet) splitPairedCells() {
 	}
 	for _, c := range slices.Clone(s.columns) {
 		names, outer := namesOfParts(c.own), c.outer
-		if len(names) == 1 && len(listed) > 1 && c.index > 0 && c.ownMeaning.Dimension() == "" && c.ownMeaning.Exact == "" && !lexicon.NamesOutcome(c.own) {
+		if len(names) == 1 && len(listed) > 1 && c.index > 0 && c.leavesMetricOpen() && s.hasMeasuredParts(c) {
 			names, outer = listed, []string{c.own}
 		}
 		if counted := c.ownMeaning.Exact; counted == reading.Succeeded || counted == reading.Failed || c.isNamed("success", "ok") {

@@ -233,7 +233,10 @@ func (s *sheet) checkBySiblings(c *column) {
 	if c.target.Name != schema.OutputTPS || c.meaning.Scope != "" || c.lacksUnit() {
 		return
 	}
-	aggregate := sibling(func(other *column) bool { return other.target.Name == schema.OutputTPS && other.meaning.Scope == "all" })
+	aggregate := sibling(func(other *column) bool {
+		isOfOnePhase := other.meaning.Phase == "decode" && c.meaning.Phase == "output" && strings.Contains(other.phrase, "tot")
+		return other.target.Name == schema.OutputTPS && other.meaning.Scope == "all" && !isOfOnePhase
+	})
 	tail := sibling(func(other *column) bool {
 		isMedian := c.differsInStatisticFrom(other) && other.meaning.Statistic != "" && other.meaning.IsTypical() && c.meaning.Subject != "throughput" && c.qualifier() == ""
 		return isMedian || other.family() == schema.RequestTPS && other.meaning.Scope == "" && other.meaning.Phase == c.meaning.Phase &&

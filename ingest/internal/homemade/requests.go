@@ -97,7 +97,7 @@ func (s *sheet) holdsRequests() bool {
 			return c.isRound() && len(c.distinct) >= manyRounds && (c.recurs() || c.figures == 0)
 		})
 	}
-	isKeyedSo := len(s.around) > 0 && s.table == nil && (syntax.ContainsFold(s.around[0], "request") || s.around[0] == "latencies") && !syntax.ContainsAny(s.around[0], "rate", "concurren")
+	isKeyedSo := len(s.around) > 0 && s.table == nil && syntax.ContainsFold(s.around[0], "request") && !syntax.ContainsAny(s.around[0], "rate", "concurren")
 	switch {
 	case isKeyedSo, s.underAggregate && s.groups(labels) == 1 && s.of(schema.Concurrency, schema.Rate) == nil:
 		return true
@@ -217,7 +217,7 @@ func (s *sheet) areAllServed() bool {
 
 // isRequestsSetting is false for what only says which client sent a request, or how it ended.
 func (c *column) isRequestsSetting(asked bool) bool {
-	if syntax.ContainsAny(c.phrase, "req", "worker", "client", "session", "conv", "thread", "slot", "wave", "cancel", "truncat", "fail", "error") || c.isVerdict() || c.mayBeOutcome() {
+	if syntax.ContainsAny(c.phrase, "req", "worker", "client", "session", "conv", "thread", "slot", "wave", "cancel", "truncat", "failure", "error") || c.isVerdict() || c.mayBeOutcome() {
 		return false
 	}
 	return (c.figures == 0 && !c.isDecorated() && !lexicon.NamesOutcome(c.own)) || (asked && (lexicon.NamesSetting(c.own) || c.isAxis()))

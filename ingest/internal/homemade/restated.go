@@ -60,52 +60,29 @@ func (f *file) dropRestatedSheets() {
 			return len(other.rows) > 0 && len(own[other]) > len(own[s]) && (s.table != nil || len(other.rows) >= len(s.rows))
 		}
 		before := len(s.rows)
-		chances := lists.Map(s.rows, func(row syntax.Row) float64 { return chanceOfRestating(s.statedFigures(row), all, isFuller) })
+		chances := lists.Map(s.rows, func(row syntax.Row) float64 {
+			switch {
+			case isWhole:
+				return 0
+			case s.areRequests:
+				return 1
+			}
+			return chanceOfRestating(s.statedFigures(row), all, isFuller)
+		})
 		// Where many rows do it, each needs less proof. A summary's one row may well have the figures of its middle run.
 		const manyRows = 4
 		limit := unlikelyForRow
 		if lists.Count(chances, func(chance float64) bool { return chance < unlikely }) >= manyRows {
 			limit = unlikely
 		}
-		if isWhole || !s.areRequests && 2*lists.Count(chances, func(chance float64) bool { return chance < limit }) > before {
-			s.dropRows(func(place int) bool { return isWhole || chances[place] < limit })
+		if 2*lists.Count(chances, func(chance float64) bool { return chance < limit }) > before {
+			s.dropRows(func(place int) bool { return chances[place] < limit })
 		}
-		f.dropRestatedSetUps(s, all)
 		if len(s.rows) < before {
 			f.LeaveOut(schema.PassedOver, s.line, "left out %s whose figures only restate others", wording.Count(before-len(s.rows), "row"))
 			s.resurvey()
 		}
 	}
-}
-
-// dropRestatedSetUps leaves out the columns of a comparison that only bring in the figures of a table of their own.
-func (f *file) dropRestatedSetUps(s *sheet, all []statedFigure) {
-	isOfSetUp := func(c *column) bool { return c.measures() && c.variant != "" }
-	isSource := func(other *sheet) bool {
-		return len(other.rows) > 0 && other.isReport() && other.find(isOfSetUp) == nil
-	}
-	if !s.isReport() || len(s.rows) < 3 {
-		return
-	}
-	for _, columns := range partition.By(lists.Where(s.columns, isOfSetUp), func(c *column) string { return c.variant }) {
-		figures := (&sheet{columns: columns, mark: s.mark}).statedFigures(s.rows...)
-		if len(figures) < len(s.rows) || !areFine(figures, unlikelyForRow) || chanceOfRestating(figures, all, isSource) >= unlikely {
-			continue
-		}
-		f.LeaveOut(schema.PassedOver, s.line, "left out %q, whose figures only restate another table's", columns[0].variant)
-		for _, c := range columns {
-			c.withdraw("it repeats another table")
-		}
-	}
-}
-
-// areFine reports whether some figures have so many digits that those of a like set-up would be the same only by some chance.
-func areFine(figures []statedFigure, chance float64) bool {
-	const alike = 0.2
-	for _, figure := range figures {
-		chance /= min(max(figure.Resolution/figure.Value, 1e-9)/alike, 1)
-	}
-	return chance > 1
 }
 
 func (s *sheet) statedFigures(rows ...syntax.Row) (figures []statedFigure) {

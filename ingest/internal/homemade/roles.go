@@ -219,7 +219,7 @@ func (c *column) isFlag() bool {
 func (c *column) isCountedInRun() bool {
 	const fewest = 5
 	steps, _ := c.steps()
-	isSurelySet := lexicon.IsOneOf(c.phrase[strings.LastIndexByte(c.phrase, ' ')+1:], " budget limit cap ") && !lexicon.NamesOutcome(c.own) && len(strings.Fields(c.phrase)) <= 2
+	isSurelySet := c.isNamed("budget", "token budget", "thinking budget")
 	return !isSurelySet && c.isCount() && len(c.distinct) >= fewest && 2*steps < len(c.distinct) && !c.recurs() && !c.isLadder() && !c.isEvenlySpaced()
 }
 

@@ -233,7 +233,7 @@ func (f *file) titlesBetween(end int32, s *sheet) (titles []string) {
 
 // measuredPattern matches a fraction that is no part of a name, a time, or a long number.
 var measuredPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[ =:(~$])\d+(?:\.\d+| ?(?:ms|s|%))(?:$|[^\w.-]|m?s\b|x\b)|\d\d:\d\d|\d{7}|\d ?°`)
+	return regexp.MustCompile(`(?:^|[ =:(~$])\d+(?:\.\d+| ?(?:ms|s|%))(?:$|[^\w.-]|m?s\b|[x×] (?:fast|slow)er)|\d\d:\d\d|\d{7}|\d ?°`)
 })
 
 // openingOf is a line's key, or else its first word.

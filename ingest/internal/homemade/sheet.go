@@ -55,6 +55,8 @@ type sheet struct {
 	section    string
 	sample     []int // see sampled
 	doubts     []doubt
+	// concluded is what its runs keep of its columns.
+	concluded map[reading.ColumnID]string
 }
 
 // A column is what all the rows of a sheet show of one field.
@@ -163,9 +165,7 @@ func (s *sheet) survey() {
 		if c.lists != nil { // these words only say that it is a list
 			c.ownMeaning.Rest = slices.DeleteFunc(c.ownMeaning.Rest, func(word string) bool { return lexicon.IsOneOf(word, " runs all list trials ") })
 		}
-		if c.isNamed("max") && s.find(func(other *column) bool {
-			return other.isNamed("off", "medium", "xhigh") && slices.Equal(other.outer, c.outer)
-		}) != nil {
+		if c.isNamed("max") && s.hasSibling(c, "low") && s.hasSibling(c, "off", "medium") && !s.hasSibling(c, "min") {
 			c.ownMeaning = lexicon.Meaning{Rest: []string{c.own}} // it is a level among others, as of reasoning
 		}
 		c.meaning = c.ownMeaning
@@ -177,6 +177,11 @@ func (s *sheet) survey() {
 		}
 		c.hasOddFigures = s.table != nil && s.table.IsDelimited() && c.hasNumbers()
 	}
+}
+
+// hasSibling reports whether a column with one of some names stands under the same keys as another.
+func (s *sheet) hasSibling(c *column, phrases ...string) bool {
+	return s.find(func(other *column) bool { return other.isNamed(phrases...) && slices.Equal(other.outer, c.outer) }) != nil
 }
 
 func (c *column) observe(text string, mark syntax.DecimalMark) {

@@ -35,6 +35,7 @@ func (s *sheet) namesOf(is func(*column) bool) string {
 
 // consultSiblings records what the sheet's figures showed of each column, and takes over what those of its like showed better.
 func (f *file) consultSiblings(s *sheet, like layout) {
+	s.concluded = map[reading.ColumnID]string{}
 	for _, c := range s.columns {
 		isOpenToOthers := c.target.Kind == reading.ToFigure || c.target.Kind == reading.ToLabel || c.showsOutcome
 		if c.mapped || c.filled == 0 || s.isInDoubt(c) || !isOpenToOthers || len(f.Conclusions) > reading.MaxFields {
@@ -47,6 +48,9 @@ func (f *file) consultSiblings(s *sheet, like layout) {
 			own = agreed
 		}
 		f.Conclusions = append(f.Conclusions, own)
+		if c.target.Kind != reading.ToLabel {
+			s.concluded[own.Column] = own.Stored()
+		}
 	}
 }
 

@@ -106,8 +106,11 @@ func (s *sheet) continueNames() {
 // dropRemarksOfNames takes the brackets of "tok/s (vs base)" for the name of those in its cells, such as "21.6 (-31%)".
 func (s *sheet) dropRemarksOfNames() {
 	for _, c := range lists.Where(s.columns, func(c *column) bool { return c.ownMeaning.Derived && s.isPrinted() }) {
-		at := strings.LastIndex(c.own, " (")
-		hasRemark := func(row syntax.Row) bool { return syntax.IsFigure(c.cell(row)) && strings.HasSuffix(c.cell(row), ")") }
+		at := strings.LastIndex(c.own, " (vs ")
+		hasRemark := func(row syntax.Row) bool {
+			cell := c.cell(row)
+			return syntax.IsFigure(cell) && syntax.IsDigit(cell[0]) && strings.HasSuffix(cell, ")")
+		}
 		if at > 0 && strings.HasSuffix(c.own, ")") && 2*lists.Count(s.rows, hasRemark) > len(s.rows) {
 			c.rename(c.name, c.own[:at])
 		}

@@ -220,7 +220,8 @@ func isComparison(heading string) bool {
 func (f *file) transposeSweep(t *syntax.Table) {
 	const mostRows = 50
 	namesMetric := func(row syntax.Row) bool { return reading.IsMeasure(f.meaningOf(row.Cells[0]).Target().Name) }
-	isSetting := lexicon.LabelOf(t.Header[0]).Kind == reading.ToLabel && !lexicon.IsOneOf(lexicon.LabelOf(t.Header[0]).Name, " model engine hardware scenario ")
+	label := lexicon.LabelOf(t.Header[0]).Name
+	isSetting := schema.IsLoad(label) || lexicon.IsOneOf(label, " batch batch_size tp gpus slots ")
 	if !isSetting || len(t.Rows) > mostRows || lists.Count(t.Header, syntax.IsFigure) < len(t.Header)-1 || 2*lists.Count(t.Rows, namesMetric) < max(len(t.Rows), 1) {
 		return
 	}

@@ -56,8 +56,9 @@ func (s *sheet) proveByProduct() {
 		if !slices.ContainsFunc(evidence, func(f facts) bool { return !isNear(tokens(f), 1000, 50) }) {
 			continue
 		}
-		for unit, seconds := range map[string]float64{"s": 1, "ms": 1e-3} {
-			estimate := func(f facts) float64 { return over(f.users*tokens(f), seconds*s.number(f.row, latency)) }
+		for _, unit := range []string{"s", "ms"} {
+			known, _ := syntax.LookupUnit(unit)
+			estimate := func(f facts) float64 { return 1000 * over(f.users*tokens(f), known.Scale*s.number(f.row, latency)) }
 			if fits(s.misfit(rate, evidence, estimate), 1.01) {
 				const reason = "only so is the rate times the latency the tokens"
 				rate.becomeRate(family, reason)

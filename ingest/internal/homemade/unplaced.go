@@ -181,7 +181,7 @@ func (s *sheet) hasSpeed() bool {
 // isUnplacedSpeed knows the names that are surely of a speed, or of a phase, and still give no metric: "Decode", "best tok/s", "tokens/min".
 func (c *column) isUnplacedSpeed() bool {
 	m, words := c.meaning, strings.Fields(c.phrase)
-	isBare := !m.Derived && !m.IsOfOtherWork() && len(m.Rest) <= 1 && m.Unit == "" && m.Exact == "" && !m.OfTokens && (c.fractional || c.isNamed("prefill", "decode") && !c.looksSet() && !c.isLadder())
+	isBare := !m.Derived && !m.IsOfOtherWork() && len(m.Rest) <= 1 && m.Unit == "" && m.Exact == "" && !m.OfTokens && (c.fractional || c.holdsParts() || c.isNamed("prefill", "decode") && !c.looksSet() && !c.isLadder())
 	return (isBare && (slices.Contains(words, "speed") || m.Scope != "" || lexicon.IsOneOf(m.Phase, " prefill decode generation "))) ||
 		(m.Dimension() == syntax.PerSecond && !m.IsOfOtherWork() && lexicon.AnyIsOneOf(words, " best peak gpu est estimated ")) ||
 		lexicon.AnyIsOneOf(words, " tpm tgs ") || syntax.ContainsAny(c.phrase, "ns / op", "tokens / min", "tokens per min", "tok / min")

@@ -100,9 +100,6 @@ func Parse(name string) Meaning {
 	if m.Phase == "prefill" && slices.Contains(words, "total") {
 		m.summed = true
 	}
-	if m.Phase == "generation" && words[0] == "total" && m.Dimension() != syntax.PerSecond && !m.OfTokens {
-		m.Phase = "total" // it is the whole call's time
-	}
 	if m.Unit == "s" && m.Subject == "" && m.Phase == "" && m.Statistic == "" && len(m.Rest) > 0 && !slices.Contains(strings.FieldsFunc(name, isNoLetter), "s") && strings.Contains(name, "S") {
 		m.Unit, m.Rest = "", append(m.Rest, "s") // a size, as in "Q5_K_S"
 	}

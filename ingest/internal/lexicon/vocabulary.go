@@ -42,7 +42,7 @@ const (
 	otherWorkWords = otherTokenWords + "lag load loading queue queueing queued wait network startup init compile unaccounted " +
 		"simulation injected memory mem disk bandwidth connect connection download setup sleep pause cache transfer hit frame clock flops gflops tflops tops rejected timestamps timeline retrieval search embed save restore "
 	// otherTokenWords are those whose work is counted in tokens too.
-	otherTokenWords = " tokenize tokenizer tokenization detokenize sampling sample sampler samplers embedding enc encoder accept accepted acceptance drafted rerank train training load compress compression recompute "
+	otherTokenWords = " tokenize tokenizer tokenization detokenize sampling sample sampler samplers embedding accept accepted acceptance drafted rerank train training load compress compression recompute "
 	inputWords      = " input prompt in prefill sent "
 	outputWords     = " output out completion generated generation gen new decode decoded predicted received "
 	settingWords    = " batch batched bs bsz chunk size len length seqlen ctx context depth threads thread layers ngl tp pp dp ep replicas workers instances nodes " +

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/internal/partition"
-	"github.com/tokgate/tokgate/schema"
 )
 
 // A ColumnID is a digest of a column's name and of those beside it, and so the same in every file that one script wrote.
@@ -60,32 +59,4 @@ func Agree(conclusions []Conclusion) Agreement {
 func (a Agreement) Overrules(own Conclusion) bool {
 	agreed, found := a[own.Column]
 	return found && agreed.Target != own.Target
-}
-
-// proved returns what the figures have shown a file's columns to be, in the form that its runs keep.
-func proved(conclusions []Conclusion) map[ColumnID]string {
-	var columns map[ColumnID]string
-	for _, own := range partition.By(conclusions, func(c Conclusion) ColumnID { return c.Column }) {
-		first := own[0]
-		isShown := slices.ContainsFunc(own, func(c Conclusion) bool { return c.Evidence == Shown })
-		isDisputed := slices.ContainsFunc(own, func(c Conclusion) bool { return c.Target != first.Target })
-		if !isShown || isDisputed || first.Target.Kind == ToLabel {
-			continue
-		}
-		if columns == nil {
-			columns = map[ColumnID]string{}
-		}
-		columns[first.Column] = cmp.Or(first.Target.String(), "ignore")
-	}
-	return columns
-}
-
-// Recall returns what a stored run keeps of its columns. A target that this release does not know is left to the file.
-func Recall(columns map[ColumnID]string, file string) (conclusions []Conclusion) {
-	for id, text := range columns {
-		if to, err := parseTarget(text, schema.Catalogue{}); err == nil && (to.Kind == ToFigure || to.Kind == ToNothing) {
-			conclusions = append(conclusions, Conclusion{Column: id, Target: to, Evidence: Shown, File: file})
-		}
-	}
-	return conclusions
 }

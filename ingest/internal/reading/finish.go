@@ -204,7 +204,7 @@ func (r *Reader) identifyRuns(results *schema.Results, records []points.Record) 
 		format     *Format
 		run, entry string
 	}
-	places, columns := map[key]int{}, proved(r.Conclusions)
+	places := map[key]int{}
 	var sums []hash.Hash
 	var scratch []byte
 	var names []string
@@ -218,7 +218,11 @@ func (r *Reader) identifyRuns(results *schema.Results, records []points.Record) 
 		runs[i] = place
 		run := &results.Runs[place]
 		run.Incomplete = run.Incomplete || d.Incomplete
-		run.Columns = columns
+		if run.Columns == nil {
+			run.Columns = maps.Clone(d.Columns)
+		} else {
+			maps.Copy(run.Columns, d.Columns)
+		}
 		metrics := results.Points[i].Repeats[0].Metrics
 		scratch = append(append(scratch[:0], records[i].Key...), d.Context[schema.ContextTime]...)
 		// Most records have the metrics of the one before, so their names need no sorting.
@@ -296,7 +300,6 @@ func (r *Reader) AddStored(results *schema.Results) {
 		if run.Context[schema.ContextSource] == "" {
 			run.Context[schema.ContextSource] = r.Name
 		}
-		r.Conclusions = append(r.Conclusions, Recall(run.Columns, r.Name)...)
 	}
 	if len(r.Fields) == 0 {
 		r.Fields = []Field{{Format: "tokgate", Name: "points", Target: "(the points)"}}

@@ -255,7 +255,7 @@ func (r *Reader) labelByWrapper(d *Draft, wrapper *syntax.Node) {
 
 // variesByRun knows the texts that a script may write anew for each run: where it ran, what it printed, an amount or a time.
 func variesByRun(field *syntax.Node) bool {
-	isOfRun := IsIncidental(field.Key) || slices.Contains([]string{"worker", "node", "runner", "machine", "stdout", "stderr"}, strings.ToLower(field.Key))
+	isOfRun := IsIncidental(field.Key) || slices.Contains([]string{"worker", "node", "stdout", "stderr"}, strings.ToLower(field.Key))
 	isAmount := syntax.LooksMeasured(field.Key) || syntax.IsFigure(field.Text) && !filename.IsNumber(field.Text)
 	return isOfRun || isAmount || syntax.FormatTime(field.Text) != ""
 }

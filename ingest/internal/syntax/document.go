@@ -262,7 +262,7 @@ func (d *Document) QuotedConsole() []byte {
 	return text
 }
 
-// MarkOfTables is the decimal mark that the figures in all of a report's tables, or else those in its text, agree on, or MarkUnknown.
+// MarkOfTables is the decimal mark that the figures in all of a report's tables agree on, or MarkUnknown.
 func (d *Document) MarkOfTables() DecimalMark {
 	if d.mark == nil {
 		d.mark = new(MarkUnknown)
@@ -280,27 +280,9 @@ func (d *Document) MarkOfTables() DecimalMark {
 				}
 			}
 		}
-		if *d.mark == MarkUnknown {
-			*d.mark = d.markOfText()
-		}
 	}
 	if *d.mark == MarkEither {
 		return MarkUnknown
 	}
 	return *d.mark
 }
-
-// markOfText is what the figures that have units agree on, wherever they stand.
-func (d *Document) markOfText() (mark DecimalMark) {
-	const enough = 2000
-	for _, line := range d.Lines[:min(len(d.Lines), enough)] {
-		for _, match := range fractionPattern().FindAllStringSubmatch(line[:min(len(line), enough)], -1) {
-			if own := MarkOf(match[1]); own != MarkEither {
-				mark |= own
-			}
-		}
-	}
-	return mark
-}
-
-var fractionPattern = lazyPattern(`(?:^|[ (~*=])(\d+[.,]\d+) ?(?:%|×|m?s\b|t(?:ok(?:en)?s?)?/s|[GM]i?B\b)`)

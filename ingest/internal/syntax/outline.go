@@ -56,7 +56,7 @@ func findSections(lines []string) []section {
 		if title == "" {
 			continue
 		}
-		if level > bannerLevel+1 && strings.Contains(title, "=") && opensWithBanner(lines[i+1:]) {
+		if level > bannerLevel+1 && settingPattern().MatchString(title) && opensWithBanner(lines[i+1:]) {
 			// A setting that heads nothing but another banner holds for what follows. A remark on it may be measured.
 			title, _, _ = strings.Cut(title, " (")
 			title, level = strings.TrimSpace(title), bannerLevel
@@ -71,6 +71,9 @@ func findSections(lines []string) []section {
 	}
 	return sections
 }
+
+// settingPattern matches "KV = f16", and no account of a run such as "done rc=0".
+var settingPattern = lazyPattern(`^\w+ ?= ?\pL[\w.-]*(?: +\(.*\))?$`)
 
 // opensWithBanner reports whether the first of some lines with words on it is an underlined heading.
 func opensWithBanner(lines []string) bool {

@@ -20,7 +20,7 @@ func AreUnits(cells []string) bool {
 		digits, _ := CutNumber(cell)
 		return digits != ""
 	}
-	return slices.ContainsFunc(cells, isUnit) && !slices.ContainsFunc(cells, hasNumber)
+	return slices.ContainsFunc(cells, isUnit) && !IsFigure(cells[0]) && !slices.ContainsFunc(cells[1:], hasNumber)
 }
 
 // A Table is a header and rows, in CSV, TSV, Markdown or ruled text.
