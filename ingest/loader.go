@@ -35,8 +35,6 @@ type Loader struct {
 	Filter schema.Selector
 	// Strict makes a file that is broken or needs a mapping an error in a folder too. Otherwise it is left out, and counted as unread.
 	Strict bool
-	// Earlier, if set, gives runs that were stored before, such as a history's, so that home-made files are read as theirs were.
-	Earlier func() []schema.Run
 	// Notify, if set, is told of each file that is passed over.
 	Notify func(notice string)
 	// Doubted, if set, is told of a file that was read only in part, with a mapping for the rest.
@@ -115,11 +113,7 @@ func (l *Loader) readAlike(inputs []*input) {
 	if slices.ContainsFunc(inputs, l.endsReading) {
 		return
 	}
-	conclusions := slices.Concat(lists.Map(inputs, func(in *input) []reading.Conclusion { return in.conclusions })...)
-	agreement := reading.Agree(conclusions)
-	if len(conclusions) > 0 {
-		agreement.Follow(l.earlierRuns(inputs), conclusions)
-	}
+	agreement := reading.Agree(slices.Concat(lists.Map(inputs, func(in *input) []reading.Conclusion { return in.conclusions })...))
 	overruled := lists.Where(inputs, func(in *input) bool {
 		return in.path != "-" && slices.ContainsFunc(in.conclusions, agreement.Overrules) && isRegular(in.path)
 	})
@@ -127,19 +121,6 @@ func (l *Loader) readAlike(inputs []*input) {
 		in.err = nil
 	}
 	l.readAll(overruled, agreement)
-}
-
-// earlierRuns are those that were stored, whether they are among the inputs or elsewhere.
-func (l *Loader) earlierRuns(inputs []*input) (runs []schema.Run) {
-	for _, in := range inputs {
-		if in.err == nil && in.file.source.Records == nil {
-			runs = append(runs, in.file.source.Results.Runs...)
-		}
-	}
-	if l.Earlier != nil {
-		runs = append(runs, l.Earlier()...)
-	}
-	return runs
 }
 
 // isRegular is false for a pipe, which can be read only once.

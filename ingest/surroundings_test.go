@@ -1,8 +1,6 @@
 package ingest_test
 
 import (
-	"errors"
-	"strings"
 	"testing"
 
 	"github.com/tokgate/tokgate/ingest"
@@ -33,8 +31,6 @@ func TestWhatStandsAroundAFigureNamesIt(t *testing.T) {
 			"input_tokens=512, depth=0", metrics{"prefill_tps.mean": 2048.5}},
 		{"a prompt that was not counted", "Prompt tokens: 0\n\n| model | output_tok_s |\n|-|-|\n| a | 140.5 |\n", "model=a, input_tokens=0", metrics{"prefill_tps.mean": absent}},
 		{"a case named after a phase", `{"Recall": {"avg_latency_s": 0.5}, "Code Generation": {"avg_latency_s": 2.5}}`, "entry=Code Generation", metrics{"e2e_ms.mean": 2500}},
-		{"each user's rate after the wait", "users,ttft_s,latency_s,avg_output_tokens,per_request_tok_s\n1,0.4,1.4,50,50.1\n8,0.5,2.5,50,24.9\n", "concurrency=8",
-			metrics{"decode_tps.mean": 24.9, "request_tps.mean": absent}},
 		{"a sum of prompts", "users,requests,input_tokens,output_tokens,input_tps,output_tps\n4,256,1024000,51200,8000,400\n8,256,1024000,51200,12000,600\n",
 			"concurrency=8", metrics{"output_tps": 600}},
 		{"requests that differ only in an outcome", `{"agg_tps": 99.5, "results": [{"ttft_s": 0.5, "garbled": true}, {"ttft_s": 0.7, "garbled": false}]}`,
@@ -44,12 +40,9 @@ func TestWhatStandsAroundAFigureNamesIt(t *testing.T) {
 
 func TestWhatStandsAroundMakesNoOtherPoint(t *testing.T) {
 	const table = "| users | tok/s |\n|-|-|\n| 1 | 50.5 |\n"
-	const banner = "==========\nCHAT\n==========\n"
 	checkAllPoints(t, []pointsCase{
 		{"an option in a caption", table + "\n## Accuracy\n\n`max_gen_toks=2048`\n\n| Variant | strict | loose |\n|-|-|-|\n| a | 0.955 | 0.96 |\n", []string{"concurrency=1"}, ""},
 		{"another model's settings", "# GLM-4 on a box\n\nQuant: awq\n\n## Other\n\nModel: Qwen3-8B\n\n" + table, []string{"model=Qwen3-8B, concurrency=1"}, ""},
-		{"a setting above a banner", "==== KV = f16 (VRAM 13.41 GB) ====\n\n" + banner + table + "\n==== KV = q8 (VRAM 11.44 GB) ====\n\n" + banner + table,
-			[]string{"section=KV = f16, concurrency=1", "section=KV = q8, concurrency=1"}, ""},
 		{"a setting in a caption's brackets", "[00:41:11] SD: tiny (k=2, T=0.0)\n  eff_tps=57.1\n[00:41:17] SD: tiny (k=4, T=0.0)\n  eff_tps=55.1\n[00:41:23] SD: tiny (k=8, T=0.0)\n  eff_tps=51.2\n",
 			[]string{"section=SD: tiny k=2", "section=SD: tiny k=4", "section=SD: tiny k=8"}, ""},
 		{"an engine that failed", `{"mlx": {"ttft_ms": 80.5}, "llamacpp": {"status": "error", "error": "no file", "file": "a.gguf"}}`, []string{"entry=llamacpp", "entry=mlx"}, ""},
@@ -69,21 +62,12 @@ func TestWhatStandsAroundMakesNoOtherPoint(t *testing.T) {
 			[]string{"entry=image_summary", "entry=text_results"}, "only sum up"},
 		{"a workload under a caption of two metrics", "Prefill / decode tok/s\n\n| model | workload | tok/s |\n|-|-|-|\n| a | 512/128 | 40.5 |\n| a | 8192/128 | 30.5 |\n",
 			[]string{"model=a, workload=512/128", "model=a, workload=8192/128"}, ""},
-		{"an account of a run above a banner", banner + table + "\n---- done rc=0 elapsed=41 ----\n\n==========\nCODE\n==========\n" + table,
-			[]string{"section=CHAT, concurrency=1", "section=CODE, concurrency=1"}, ""},
 		{"the other phase", "| context | decode t/s | prefill |\n|-|-|-|\n| 32K | 20.8 | 551 |\n", []string{"context=32K"}, `["prefill"]`},
 		{"packed cells", table + "\nTTFT/ITL and more\n\n| ctx | a | b |\n|-|-|-|\n| 0 | 86.2 74/11 | 85.4 131/11 |\n", []string{"concurrency=1"}, "offers a mapping"},
 		{"llama.cpp's clock", "0.14.631.147 I encoded 20 tokens in 0.100 seconds, speed: 200.000 t/s\n0.14.631.148 I decoded 200 tokens in 4.000 seconds, speed: 50.000 t/s\n" +
 			"0.14.631.149 I n_draft = 4\n0.14.631.150 I accept = 25.000%\n0.14.631.151 I eval time = 900.00 ms / 90 runs (10.00 ms per token, 100.00 tokens per second)\n",
 			[]string{"engine=llama.cpp, n_draft=4, input_tokens=~20, concurrency=1"}, ""},
 	})
-}
-
-func TestALoneTotalBesideADurationIsAsked(t *testing.T) {
-	_, err := ingest.Read(strings.NewReader("case,wall_s,total_tps\na,0.685,11.68\n"), "a", ingest.Options{})
-	if asked, ok := errors.AsType[ingest.MappingError](err); !ok || !strings.Contains(asked.Mapping, "request_tps for one reply") {
-		t.Errorf("got %v", err)
-	}
 }
 
 func TestALogsPassagesAreReadAlike(t *testing.T) {

@@ -28,9 +28,6 @@ type Run struct {
 	Context map[string]string `json:"context,omitempty"`
 	// Declared holds the run's own metrics and load labels.
 	Declared Catalogue `json:"declared,omitzero"`
-	// Columns holds how the figures of a home-made file were read, by a digest of their names.
-	// Later files of the same script are read alike, even where their own figures leave it open.
-	Columns map[string]string `json:"columns,omitempty"`
 	// Incomplete marks a run that ended before it had measured all that it planned.
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Findings are those that only the measuring tool could have noticed.

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokgate/tokgate/compare"
-	"github.com/tokgate/tokgate/compare/history"
 	"github.com/tokgate/tokgate/internal/config"
 	"github.com/tokgate/tokgate/schema"
 )
@@ -95,13 +94,6 @@ func (o *compareOptions) judge(cmd *cobra.Command, cfg *config.File, args []stri
 	paths := [][]string{args}
 	if o.split.Label == "" && o.history.dir == "" {
 		paths = [][]string{args[:1], args[1:]}
-	}
-	if o.history.dir != "" {
-		folder, err := history.Open(o.history.dir)
-		if err != nil {
-			return nil, err
-		}
-		o.input.history = folder
 	}
 	sides, err := o.input.read(cmd, cfg, paths...)
 	if err != nil {

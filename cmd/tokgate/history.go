@@ -30,9 +30,12 @@ func historyFlags(cmd *cobra.Command) *historyOptions {
 	return o
 }
 
-// judge holds a candidate against the history that it was read beside.
+// judge holds a candidate against the history.
 func (o *historyOptions) judge(cmd *cobra.Command, candidate *schema.Results, options compare.Options, input *inputOptions) (*compare.Result, error) {
-	folder := input.history
+	folder, err := history.Open(o.dir)
+	if err != nil {
+		return nil, err
+	}
 	query, err := o.query(cmd.Context(), folder)
 	if err != nil {
 		return nil, err

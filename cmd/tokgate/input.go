@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokgate/tokgate/compare/history"
 	"github.com/tokgate/tokgate/ingest"
 	"github.com/tokgate/tokgate/internal/config"
 	"github.com/tokgate/tokgate/internal/lists"
@@ -20,8 +19,6 @@ import (
 type inputOptions struct {
 	labels, patterns, excluded, filters, ignored []string
 	mapping                                      string
-	// history, if set, has earlier results of the same scripts.
-	history *history.Folder
 }
 
 func inputFlags(cmd *cobra.Command) *inputOptions {
@@ -129,9 +126,6 @@ func (o *inputOptions) loader(cmd *cobra.Command, cfg *config.File) (*ingest.Loa
 	loader.Filter, err = o.filter()
 	if err != nil {
 		return nil, err
-	}
-	if o.history != nil {
-		loader.Earlier = o.history.LatestRuns
 	}
 	loader.Ignore = o.ignoredLabels()
 	loader.Rules = slices.Concat(rules, []ingest.Rule{{Options: given}})

@@ -95,7 +95,6 @@ func (o *recordOptions) record(cmd *cobra.Command, folder *history.Folder, paths
 	if err != nil {
 		return nil, err
 	}
-	o.inputs.history = folder
 	sides, err := o.inputs.read(cmd, cfg, paths)
 	if errors.Is(err, ingest.ErrNoResult) {
 		return nil, fmt.Errorf("%w\nif the benchmark failed, the trend shows that after: tokgate record --history %s --failed REASON", err, o.dir)

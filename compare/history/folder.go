@@ -173,17 +173,3 @@ func (f *Folder) recordings(branch string) (whole []recording, unfinished []entr
 	}
 	return nil, nil, fmt.Errorf("%w: %s has no run of the branch %s, only of %s", ErrNoBranch, f.dir, branch, wording.List(others))
 }
-
-// LatestRuns returns the last runs of all branches but pull requests, for ingest.Loader.Earlier.
-// A file that cannot be read is passed over, since judging will name it.
-func (f *Folder) LatestRuns() []schema.Run {
-	const latest = 30 // enough for each job of a matrix
-	var entries []recording
-	for _, branch := range append(f.branchNames(), "") {
-		entries = append(entries, lists.Map(f.branches[branch], func(e entry) recording { return recording{e} })...)
-	}
-	slices.SortFunc(entries, func(a, b recording) int { return strings.Compare(a[0].name, b[0].name) })
-	loaded, _ := load(entries[max(len(entries)-latest, 0):], nil)
-	loaded = slices.DeleteFunc(loaded, func(results *schema.Results) bool { return results == nil })
-	return lists.Map(loaded, func(results *schema.Results) schema.Run { return results.Runs[0] })
-}

@@ -26,7 +26,7 @@ import (
 )
 
 // homeMade is any table or records whose fields are recognised by their names, or are mapped.
-var homeMade = reading.Format{Name: reading.HomeMade, CountsAsLoad: true, Secondhand: true}
+var homeMade = reading.Format{Name: "table", CountsAsLoad: true, Secondhand: true}
 
 // A file is a document on its way through the steps.
 type file struct {

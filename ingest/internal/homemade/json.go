@@ -232,7 +232,7 @@ func (f *file) isRecord(object *syntax.Node, path []string) bool {
 	}
 	m := f.meaningOf(path[0])
 	isName := (len(m.Rest) > 0 && m.Dimension() == "") || strings.Count(path[0], "=") > 1 || loadIn(path[0]) != "" || (m.Scope == "each" && m.Dimension() == "")
-	mayHaveFailed := len(object.Members) <= 2 || formats.EngineName(path[0]) != ""
+	mayHaveFailed := len(object.Members) <= 2 || formats.EngineName(path[0]) != "" && reading.IsFailure(object.Get("status").String())
 	return isName && !lexicon.HoldsSettings(path[0]) && !lexicon.AnyIsOneOf(syntax.WordsOf(path[0]), " config configuration settings params parameters args metadata meta info ") &&
 		(f.holdsFigures(object, path, 0) || mayHaveFailed && (reading.StatesError(object) || object.Get("oom").IsTrue()))
 }

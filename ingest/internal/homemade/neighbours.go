@@ -66,9 +66,9 @@ func (s *sheet) nameByReplies() {
 		return
 	}
 	isOfReply := func(c *column) bool {
-		return c.filled > 0 && len(c.outer) == 0 && c.isNamed("finish reason", "done reason", "stop reason", "output preview", "response preview")
+		return c.filled > 0 && len(c.outer) == 0 && c.isNamed("finish reason", "done reason", "output preview", "response preview")
 	}
-	isOfSeveral := s.of(schema.Concurrency, schema.Rate, reading.Requests, reading.Succeeded, reading.Executions, reading.TotalOutput) != nil || s.batch() != nil
+	isOfSeveral := s.of(schema.Concurrency, schema.Rate) != nil || s.batch() != nil || s.find((*column).isOnlyOfPoints) != nil
 	if s.find((*column).holdsReplies) != nil || s.find(isOfReply) != nil && s.measures() && !isOfSeveral && len(took.ownMeaning.Rest) == 0 {
 		took.becomeFigure(schema.E2E, "each row has one reply")
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
 	"github.com/tokgate/tokgate/internal/lists"
@@ -63,7 +64,6 @@ func (s *sheet) checkRates() {
 				s.checkRate(c)
 			}
 		}
-		s.checkOwnTotal(c)
 		s.checkDecodingOfAll(c)
 		s.checkPrefillOfAll(c)
 	}
@@ -111,17 +111,6 @@ func (s *sheet) checkTotals() {
 		if output != nil && s.exceedsBy(1, output, c) && !s.exceedsBy(1, c, output) {
 			c.leaveOut(fmt.Sprintf("%s: it is below %q, so it counts no input", unplaced, output.name))
 		}
-	}
-}
-
-// checkOwnTotal asks about a "total_tps" that stands alone beside a duration. Scripts also give that name to one reply's tokens over its total time.
-func (s *sheet) checkOwnTotal(c *column) {
-	isAlone := s.beside(c).find(func(other *column) bool {
-		return other.measures() || other.isLength() || other.target.Name == reading.TotalInput
-	}) == nil
-	if c.meaning.Exact == schema.TotalTPS && c.target.Name == schema.TotalTPS && !c.mapped && isAlone && s.find(s.mayBeLatency) != nil {
-		s.doubts = append(s.doubts, doubt{c, fmt.Sprintf("%q may count the input too, or be one reply's tokens over its total time", c.name),
-			metricPlaceholder + " tok/s  # request_tps for one reply; total_tps for the input and output of all requests"})
 	}
 }
 
@@ -200,6 +189,11 @@ func (s *sheet) checkBySiblings(c *column) {
 	if c.family() == schema.InputTPS && c.ownMeaning.Scope == "" && c.ownMeaning.Phase != "input" && decoding != nil {
 		c.becomeRate(schema.PrefillTPS, fmt.Sprintf("it is the phase before %q", decoding.name))
 	}
+	ofAll := map[string]string{schema.PrefillTPS: schema.InputTPS, schema.DecodeTPS: schema.OutputTPS}[c.family()]
+	isTotal := lexicon.AnyIsOneOf(strings.Fields(c.phrase), " total tot ") && c.meaning.Scope == "" && !c.meaning.OfRequests
+	if ofAll != "" && isTotal && s.beside(c).of(ofAll) == nil && slices.ContainsFunc(s.evidence(c), facts.hasSeveralUsers) {
+		c.becomeRate(ofAll, "under load, a phase's total is that of all requests")
+	}
 	if c.family() == schema.TotalTPS && strings.Contains(c.phrase, "combined") && s.of(schema.RequestTPS) != nil && s.of(schema.OutputTPS, schema.PrefillTPS) == nil {
 		c.becomeRate(schema.OutputTPS, "beside each user's rate, it is theirs together")
 	}
@@ -233,10 +227,7 @@ func (s *sheet) checkBySiblings(c *column) {
 	if c.target.Name != schema.OutputTPS || c.meaning.Scope != "" || c.lacksUnit() {
 		return
 	}
-	aggregate := sibling(func(other *column) bool {
-		isOfOnePhase := other.meaning.Phase == "decode" && c.meaning.Phase == "output" && strings.Contains(other.phrase, "tot")
-		return other.target.Name == schema.OutputTPS && other.meaning.Scope == "all" && !isOfOnePhase
-	})
+	aggregate := sibling(func(other *column) bool { return other.target.Name == schema.OutputTPS && other.meaning.Scope == "all" })
 	tail := sibling(func(other *column) bool {
 		isMedian := c.differsInStatisticFrom(other) && other.meaning.Statistic != "" && other.meaning.IsTypical() && c.meaning.Subject != "throughput" && c.qualifier() == ""
 		return isMedian || other.family() == schema.RequestTPS && other.meaning.Scope == "" && other.meaning.Phase == c.meaning.Phase &&

@@ -182,7 +182,6 @@ func (f *file) begin(s *sheet) *reading.Draft {
 
 func (f *file) fill(d *reading.Draft, s *sheet, p *part, place int) *reading.Draft {
 	row := s.rows[place]
-	d.Columns = s.concluded
 	if f.Mapping != nil {
 		d.Declared = f.Mapping.Declared
 	}

@@ -55,8 +55,6 @@ type sheet struct {
 	section    string
 	sample     []int // see sampled
 	doubts     []doubt
-	// concluded is what its runs keep of its columns.
-	concluded map[reading.ColumnID]string
 }
 
 // A column is what all the rows of a sheet show of one field.

@@ -5,7 +5,6 @@ import (
 	"hash/fnv"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
@@ -15,13 +14,13 @@ import (
 
 // A layout is the same for the sheets of one script's files. It is taken before any figure has had its say.
 type layout struct {
-	names uint64
+	names string
 	// heading is the nearest above a report's table, which may give its columns another meaning.
 	heading string
 }
 
 func (s *sheet) layout() layout {
-	own := layout{names: digestOf(s.namesOf(func(c *column) bool { return c.target.Kind != reading.ToNothing }))}
+	own := layout{names: s.namesOf(func(c *column) bool { return c.target.Kind != reading.ToNothing })}
 	if s.isPrinted() && len(s.around) > 0 {
 		own.heading = s.around[0]
 	}
@@ -33,23 +32,29 @@ func (s *sheet) namesOf(is func(*column) bool) string {
 	return strings.Join(lists.Map(lists.Where(s.byName(), is), func(c *column) string { return c.name }), "\x00")
 }
 
+func digestOf(parts ...any) uint64 {
+	digest := fnv.New64a()
+	_, _ = fmt.Fprintln(digest, parts...) // a hash does not fail
+	return digest.Sum64()
+}
+
 // consultSiblings records what the sheet's figures showed of each column, and takes over what those of its like showed better.
 func (f *file) consultSiblings(s *sheet, like layout) {
-	s.concluded = map[reading.ColumnID]string{}
+	anywhere, underHeading := digestOf(like.names, s.areRequests), digestOf(like, s.areRequests)
 	for _, c := range s.columns {
 		isOpenToOthers := c.target.Kind == reading.ToFigure || c.target.Kind == reading.ToLabel || c.showsOutcome
 		if c.mapped || c.filled == 0 || s.isInDoubt(c) || !isOpenToOthers || len(f.Conclusions) > reading.MaxFields {
 			continue
 		}
-		own := reading.Conclusion{Column: s.idOf(c, like), Target: c.target, Evidence: c.evidence(), File: f.Name, IsLogged: s.amidProse}
+		id := reading.ColumnID{Layout: underHeading, Name: strings.Clone(c.name)}
+		if lexicon.IsOneOf(c.ownMeaning.Subject, " ttft tpot itl ") {
+			id.Layout = anywhere
+		}
+		own := reading.Conclusion{Column: id, Target: c.target, Evidence: c.evidence(), File: f.Name, IsLogged: s.amidProse}
 		own.Target.Name, own.Target.Unit = strings.Clone(own.Target.Name), strings.Clone(own.Target.Unit)
+		f.Conclusions = append(f.Conclusions, own)
 		if agreed := f.Agreement[own.Column]; f.Agreement.Overrules(own) {
 			c.become(agreed.Target, "as in "+path.Base(filepath.ToSlash(agreed.File))+", which has the same columns")
-			own = agreed
-		}
-		f.Conclusions = append(f.Conclusions, own)
-		if c.target.Kind != reading.ToLabel {
-			s.concluded[own.Column] = own.Stored()
 		}
 	}
 }
@@ -66,18 +71,4 @@ func (c *column) evidence() reading.Evidence {
 		return reading.Shown
 	}
 	return reading.Named
-}
-
-// idOf is stored with runs, so a change to it makes a history forget its columns.
-func (s *sheet) idOf(c *column, like layout) reading.ColumnID {
-	if lexicon.IsOneOf(c.ownMeaning.Subject, " ttft tpot itl ") {
-		like.heading = "" // no heading changes what these are
-	}
-	return strconv.FormatUint(digestOf(like.names, like.heading, s.areRequests, c.name), 16)
-}
-
-func digestOf(parts ...any) uint64 {
-	digest := fnv.New64a()
-	_, _ = fmt.Fprintln(digest, parts...) // a hash does not fail
-	return digest.Sum64()
 }

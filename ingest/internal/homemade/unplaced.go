@@ -135,12 +135,7 @@ func (c *column) holdsClocks() bool {
 	return c.largest > 1e9 && c.largest < 3e9 && c.meaning.Unit != "ns" || c.figures == 0 && syntax.FormatTime(c.sample) != ""
 }
 
-// holdsRanges knows cells such as "52.4–53.0".
-func (c *column) holdsRanges() bool {
-	digits, rest := syntax.CutNumber(c.sample)
-	upper, _ := syntax.CutNumber(strings.TrimLeft(rest, "–-~ "))
-	return digits != "" && upper != "" && !strings.Contains(strings.TrimLeft(rest, "–-~ "), "-")
-}
+func (c *column) holdsRanges() bool { return syntax.IsRange(c.sample) }
 
 func (c *column) firstList() *syntax.Node {
 	return c.lists[slices.Min(slices.Collect(maps.Keys(c.lists)))]

@@ -121,8 +121,6 @@ func (k *rateCheck) findDecoding() bool {
 		reason = "it is one over the time per token"
 	case c.meaning.IsTypical() && k.of(schema.DecodeTPS) == nil && k.of(schema.TTFT) != nil && k.exceedsWhole(c, contradicted):
 		reason = "it is above one reply's tokens over its latency"
-	case c.meaning.IsTypical() && k.of(schema.DecodeTPS) == nil && k.fitsTimeAfterWait():
-		reason = "it is one reply's tokens over the time after the first"
 	case !fits(k.named, 1.02) && k.outrunsAll(c, k.everyRow):
 		reason = "with one user it is above the rate of all"
 	default:
@@ -134,22 +132,12 @@ func (k *rateCheck) findDecoding() bool {
 	return true
 }
 
-// fitsTimeAfterWait reports whether a rate lies several times nearer to what the decoding makes than to what the whole reply does.
-func (k *rateCheck) fitsTimeAfterWait() bool {
-	const times = 4
-	misfit := k.misfit(k.c, k.everyRow, func(f facts) float64 { return over(f.output, f.latency-f.ttft) })
-	whole := k.misfit(k.c, k.everyRow, func(f facts) float64 { return over(f.output, f.latency) })
-	return k.of(schema.TTFT) != nil && fits(misfit, 1.1) && times*(misfit-1) < whole-1 && whole > 1.05
-}
-
 // confirmOrDoubt is for a rate that fits no other role closely.
 func (k *rateCheck) confirmOrDoubt() {
 	c := k.c
 	switch {
 	case fits(k.named, contradicted):
 		c.reason, c.isConfirmed = c.reason+", and the other figures agree", k.isLoaded
-		// A loose fit shows that it is one request's, but not that the first token's wait is in it.
-		c.isConfirmed = c.isConfirmed && (c.family() != schema.RequestTPS || k.named <= 1.02)
 	case c.family() == schema.TotalTPS && k.settleTotal(), c.target.Name == schema.OutputTPS && k.settleOutput():
 	case k.isOfOneRequest() && c.meaning.Scope == "" && k.of(schema.OutputTPS) == nil && k.isLoaded && k.isTooFastForOne(c, k.telling):
 		c.becomeRate(schema.OutputTPS, "as one request's rate, it would give a reply more tokens than any has")

@@ -53,7 +53,7 @@ func Parse(name string) Meaning {
 	if rest := strings.Join(words, " "); IsOneOf(m.Unit, " qps rps ") && syntax.IsShortNumber(rest) || strings.EqualFold(name, "combined") {
 		return Meaning{Rest: []string{name}} // "qps_0.5" names a load, and "Combined" by itself a set-up
 	}
-	if last := len(words) - 1; m.Unit == "" && last > 0 && strings.HasSuffix(name, "(min)") && IsOneOf(words[last-1], " time duration total wall elapsed ") {
+	if last := len(words) - 1; m.Unit == "" && last > 0 && strings.HasSuffix(name, "(min)") && IsOneOf(words[last-1], " time duration ") {
 		words, m.Unit = words[:last], "min"
 	}
 	if _, second := CutUnit(slices.Clone(words)); second == syntax.PerSecond || (m.Unit == schema.UnitTokensPerSecond && (second == "w" || second == "gb" && !strings.ContainsAny(name, "0123456789"))) || (second == "pct" && words[0] == second) {
@@ -90,8 +90,7 @@ func Parse(name string) Meaning {
 		m.Subject, m.Phase = "throughput", strings.TrimPrefix(m.Phase, "total")
 		m.byWallClock = true
 	}
-	isTotalOfPhase := slices.Contains(words, "total") && m.Dimension() == syntax.PerSecond && IsOneOf(m.Phase, " prefill decode ")
-	if isTotalOfPhase || slices.Contains(words, "combined") && IsOneOf(m.Phase, " decode generation output ") {
+	if slices.Contains(words, "combined") && IsOneOf(m.Phase, " decode generation output ") {
 		m.Scope = cmp.Or(m.Scope, "all")
 	}
 	if len(words) == 2 && words[0] == "tg" && syntax.IsDigit(words[1][0]) {

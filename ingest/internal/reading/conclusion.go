@@ -9,8 +9,12 @@ import (
 	"github.com/tokgate/tokgate/internal/partition"
 )
 
-// A ColumnID is a digest of a column's name and of those beside it, and so the same in every file that one script wrote.
-type ColumnID = string
+// A ColumnID is the same for a column in every file that one script wrote.
+type ColumnID struct {
+	// Layout stands for the names of the known columns beside it.
+	Layout uint64
+	Name   string
+}
 
 // Evidence says how far a file's own figures show what a column is.
 type Evidence uint8

@@ -35,9 +35,8 @@ type Draft struct {
 	Fault            string
 	damage           string // becomes the fault if no figure is left
 	Declared         schema.Catalogue
-	Columns          map[ColumnID]string // see schema.Run
-	Outcomes         bool                // the source would have recorded a failed request
-	isVouchedFor     bool                // it says how a request ended, and does not only lack an error
+	Outcomes         bool // the source would have recorded a failed request
+	isVouchedFor     bool // it says how a request ended, and does not only lack an error
 	Requests         []schema.Request
 	// Summary is, for a request, the repeat that its source has already made of it and its like, if any.
 	Summary *Draft

@@ -218,11 +218,6 @@ func (r *Reader) identifyRuns(results *schema.Results, records []points.Record) 
 		runs[i] = place
 		run := &results.Runs[place]
 		run.Incomplete = run.Incomplete || d.Incomplete
-		if run.Columns == nil {
-			run.Columns = maps.Clone(d.Columns)
-		} else {
-			maps.Copy(run.Columns, d.Columns)
-		}
 		metrics := results.Points[i].Repeats[0].Metrics
 		scratch = append(append(scratch[:0], records[i].Key...), d.Context[schema.ContextTime]...)
 		// Most records have the metrics of the one before, so their names need no sorting.

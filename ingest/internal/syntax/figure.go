@@ -81,6 +81,14 @@ func IsFigure(cell string) bool {
 	return err == nil && (known || f.Unit == "")
 }
 
+// IsRange knows cells such as "52.4–53.0".
+func IsRange(cell string) bool {
+	lower, rest := CutNumber(cell)
+	rest = strings.TrimLeft(rest, "–-~ ")
+	upper, _ := CutNumber(rest)
+	return lower != "" && upper != "" && !strings.Contains(rest, "-")
+}
+
 // CutNumber splits text after the number that begins it.
 func CutNumber(text string) (digits, rest string) {
 	text = strings.TrimLeft(text, "~≈约約+' ")

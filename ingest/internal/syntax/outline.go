@@ -56,11 +56,6 @@ func findSections(lines []string) []section {
 		if title == "" {
 			continue
 		}
-		if level > bannerLevel+1 && settingPattern().MatchString(title) && opensWithBanner(lines[i+1:]) {
-			// A setting that heads nothing but another banner holds for what follows. A remark on it may be measured.
-			title, _, _ = strings.Cut(title, " (")
-			title, level = strings.TrimSpace(title), bannerLevel
-		}
 		above := sections[len(sections)-1].headings
 		for len(levels) > 0 && levels[0] >= level {
 			above, levels = above[1:], levels[1:]
@@ -70,21 +65,6 @@ func findSections(lines []string) []section {
 		sections = append(sections, section{int32(i + 1), slices.Concat([]string{title}, above), banners})
 	}
 	return sections
-}
-
-// settingPattern matches "KV = f16", and no account of a run such as "done rc=0".
-var settingPattern = lazyPattern(`^\w+ ?= ?\pL[\w.-]*(?: +\(.*\))?$`)
-
-// opensWithBanner reports whether the first of some lines with words on it is an underlined heading.
-func opensWithBanner(lines []string) bool {
-	const reach = 4
-	for i, line := range lines[:min(len(lines), reach)] {
-		if line = strings.TrimSpace(line); line != "" && !isRule(line) {
-			title, _ := underlinedHeading(lines, i)
-			return title != ""
-		}
-	}
-	return false
 }
 
 func headingOf(line string, fenced bool) (title string, level int) {
@@ -97,7 +77,7 @@ func headingOf(line string, fenced bool) (title string, level int) {
 	case strings.Contains(line, "<summary>"):
 		_, title, _ = strings.Cut(line, "<summary>")
 		title, _, _ = strings.Cut(title, "</summary>")
-		return PlainCell(title), bannerLevel + 1
+		return PlainCell(title), bannerLevel
 	case len(strings.TrimLeft(line, banner)) < len(line)-3 && len(strings.TrimRight(line, banner)) < len(line)-3:
 		return strings.Trim(line, banner), levelOfRule(line[:len(line)-len(strings.TrimLeft(line, banner))])
 	}
@@ -106,7 +86,7 @@ func headingOf(line string, fenced bool) (title string, level int) {
 
 // levelOfRule puts a short banner under a long one, and a thin one under a thick one.
 func levelOfRule(rule string) int {
-	level := bannerLevel + 1
+	level := bannerLevel
 	if len(rule) <= len("===== ") {
 		level++
 	}

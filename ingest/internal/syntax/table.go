@@ -16,11 +16,7 @@ func AreUnits(cells []string) bool {
 		_, ok := LookupUnit(strings.Trim(cell, "()[]"))
 		return ok || strings.HasPrefix(cell, "(") || strings.HasPrefix(cell, "[")
 	}
-	hasNumber := func(cell string) bool {
-		digits, _ := CutNumber(cell)
-		return digits != ""
-	}
-	return slices.ContainsFunc(cells, isUnit) && !IsFigure(cells[0]) && !slices.ContainsFunc(cells[1:], hasNumber)
+	return slices.ContainsFunc(cells, isUnit) && !slices.ContainsFunc(cells, IsFigure) && !slices.ContainsFunc(cells, IsRange)
 }
 
 // A Table is a header and rows, in CSV, TSV, Markdown or ruled text.
