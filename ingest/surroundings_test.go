@@ -1,6 +1,8 @@
 package ingest_test
 
 import (
+	"errors"
+	"strings"
 	"testing"
 
 	"github.com/tokgate/tokgate/ingest"
@@ -20,6 +22,8 @@ func TestWhatStandsAroundAFigureNamesIt(t *testing.T) {
 		{"brackets that name the cells' brackets", "| model | tok/s (vs base) |\n|-|-|\n| a | 21.5 (-31%) |\n", "model=a", metrics{"output_tps": 21.5}},
 		{"a prompt's whole rate", "## Prefill (tok/s)\n\n| model | TP | PP |\n|-|-|-|\n| a | 2 | 1450 |\n", "model=a, tp=2", metrics{"prefill_tps.mean": 1450}},
 		{"the output beside a phase's total", "users,total decode tok/s,output tok/s\n4,220.5,180.5\n", "concurrency=4", metrics{"output_tps": 180.5}},
+		{"a test by the second", "| model | pp512/s | tg128/s |\n|-|-|-|\n| a | 900.5 | 40.5 |\n", "model=a, input_tokens=512, depth=0", metrics{"prefill_tps.mean": 900.5}},
+		{"settings that head a matrix", "## Throughput (tok/s)\n\n| Context | MTP=5 | MTP=3 |\n|-|-|-|\n| 1K | 122 | 136 |\n", "column=MTP=3, context=1K", metrics{"output_tps": 136}},
 		{"a pipeline's stages", "## Throughput\n\n| model | PP | TP | tok/s |\n|-|-|-|-|\n| a | 1 | 2 | 500.5 |\n", "model=a, pp=1, tp=2", metrics{"prefill_tps.mean": absent}},
 		{"a banner of one phase", "=== LLM Prefill ===\nTokens/Second: 2400.5\nTime per Token: 0.41 ms\n", "", metrics{"prefill_tps.mean": 2400.5, "tpot_ms.mean": absent}},
 		{"hundreds in another table", "| n | m |\n|-|-|\n| 1 | 917 |\n| 2 | 1,474 |\n\n| model | tok/s |\n|-|-|\n| a | 3,200 |\n", "model=a", metrics{"output_tps": 3200}},
@@ -62,6 +66,11 @@ func TestWhatStandsAroundMakesNoOtherPoint(t *testing.T) {
 			[]string{"entry=image_summary", "entry=text_results"}, "only sum up"},
 		{"a workload under a caption of two metrics", "Prefill / decode tok/s\n\n| model | workload | tok/s |\n|-|-|-|\n| a | 512/128 | 40.5 |\n| a | 8192/128 | 30.5 |\n",
 			[]string{"model=a, workload=512/128", "model=a, workload=8192/128"}, ""},
+		{"a time that nothing names", table + "\n[probe] OK in 27.1s\n", []string{"concurrency=1"}, "27.1 s"},
+		{"a rate after its name", table + "\nAnother sweep reached 61.57 aggregate output tok/s at the top.\n", []string{"concurrency=1"}, "61.57 tok/s"},
+		{"a rate in a cell's remark", "| model | TTFT |\n|-|-|\n| a | 124 ms (4114 tok/s over the prompt) |\n", []string{"model=a"}, "4114 tok/s"},
+		{"a rate in a note", `{"model": "a", "tps": 50.5, "notes": "The other machine gave 27.1 tok/s."}`, []string{"model=a"}, "27.1 tok/s"},
+		{"records beside what may be their summary", `{"tps": 10.5, "history": [{"tps": 9.5}, {"tps": 11.5}]}`, []string{""}, "2 records"},
 		{"the other phase", "| context | decode t/s | prefill |\n|-|-|-|\n| 32K | 20.8 | 551 |\n", []string{"context=32K"}, `["prefill"]`},
 		{"packed cells", table + "\nTTFT/ITL and more\n\n| ctx | a | b |\n|-|-|-|\n| 0 | 86.2 74/11 | 85.4 131/11 |\n", []string{"concurrency=1"}, "offers a mapping"},
 		{"llama.cpp's clock", "0.14.631.147 I encoded 20 tokens in 0.100 seconds, speed: 200.000 t/s\n0.14.631.148 I decoded 200 tokens in 4.000 seconds, speed: 50.000 t/s\n" +
@@ -78,4 +87,16 @@ func TestALogsPassagesAreReadAlike(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkPoint(t, sides[0], "input_tokens=128, output_tokens=8000, requests=100", metrics{"output_tps": 4000, "e2e_ms.mean": absent})
+}
+
+func TestOneMappingAsksAboutEveryTable(t *testing.T) {
+	const header = "| Prompt | Generated | Mean | Median |\n|-|-|-|-|\n"
+	const text = "## Alpha\n\n" + header + "| 512 | 16 | 165.5 | 164.5 |\n| 512 | 64 | 160.5 | 161.5 |\n\n## Beta\n\n" + header + "| 512 | 16 | 38.5 | 37.5 |\n| 512 | 64 | 36.5 | 35.5 |\n"
+	_, err := ingest.Read(strings.NewReader(text), "a", ingest.Options{})
+	asked, ok := errors.AsType[ingest.MappingError](err)
+	if !ok {
+		t.Fatalf("got %v", err)
+	}
+	answer := strings.NewReplacer("METRIC", "decode_tps", "UNIT", "tok/s").Replace(asked.Mapping)
+	checkPoint(t, mustRead(t, []byte(text), mapping(t, answer)), "generated=64, section=Beta, input_tokens=512", metrics{"decode_tps.mean": 36.5, "decode_tps.p50": 35.5})
 }

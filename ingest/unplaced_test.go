@@ -71,8 +71,7 @@ func TestAFileThatLostMostOfItsFiguresAsks(t *testing.T) {
 	if err != nil || file.Doubt == nil {
 		t.Fatalf("got %v, %+v", err, file)
 	}
-	filled := strings.Replace(file.Doubt.Mapping, "METRIC UNIT", "decode_tps.mean tok/s", 1)
-	filled = strings.Replace(filled, "METRIC UNIT", "decode_tps.p50 tok/s", 1)
+	filled := strings.NewReplacer("METRIC", "decode_tps", "UNIT", "tok/s").Replace(file.Doubt.Mapping)
 	checkPoint(t, mustRead(t, []byte(text), mapping(t, filled)), "model=a", metrics{"decode_tps.mean": 98.5, "decode_tps.p50": 99.5})
 }
 

@@ -21,6 +21,7 @@ var guideLLMConsole = reading.Format{
 		{"ITL ms *", "tpot_ms ms"},
 		{"TPOT ms *", "e2e_per_token_ms ms"},
 		{"Requests Per Sec Mean", "request_rps"},
+		{"Input Tokens Per Sec Mean", "input_tps"},
 		{"Output Tokens Per Sec Mean", "output_tps"},
 		{"Total Tokens Per Sec Mean", "total_tps"},
 		{"Requests Concurrency Mdn", "(the load)"},

@@ -166,7 +166,12 @@ func (c *column) openAnswer() string {
 	case syntax.PerSecond:
 		examples = "output_tps, decode_tps or request_rps"
 	}
-	return metricPlaceholder + " " + cmp.Or(c.meaning.Unit, unitPlaceholder) + "  # such as " + examples + "; or ignore"
+	metric := metricPlaceholder
+	if statistic := c.meaning.Statistic; statistic != "" && statistic != "mean" && c.meaning.Scope != "all" {
+		metric += "." + statistic
+		examples = "decode_tps, ttft_ms or e2e_ms"
+	}
+	return metric + " " + cmp.Or(c.meaning.Unit, unitPlaceholder) + "  # such as " + examples + "; or ignore"
 }
 
 // looksMeasured reports whether a column that was left out may hold a main figure.

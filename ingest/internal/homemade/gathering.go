@@ -146,8 +146,6 @@ func (f *file) gatherValuesAndPairs(besideTool bool) {
 		if s.measures() && !s.isOfKernels() && (isLogged || s.isResult(besideTable)) {
 			f.sheets = append(f.sheets, s)
 			f.proseHasFirstToken = f.proseHasFirstToken || s.find((*column).namesFirstToken) != nil
-		} else {
-			f.remarks = append(f.remarks, s)
 		}
 	}
 	f.gatherMentions(worthReading)

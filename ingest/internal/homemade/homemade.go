@@ -12,7 +12,7 @@
 //   - rivals: columns that claim one metric are set-ups side by side, repeats, or a doubt
 //   - doubts, questions: what is still open is asked, in a mapping that needs only those answers
 //   - repeats, gaps: each row becomes a repeat, a failed run, or nothing
-//   - unplaced: every speed or latency that is still no part of the results is told
+//   - unplaced, unplacedtext: every speed or latency that is still no part of the results is told
 //
 // No unit or metric is taken from a number's roundness, nor from a column's place, except that a bare "p95" continues
 // the name to its left. How values are spaced, how fine they are, and whether they open a report's rows (reports.go)
@@ -42,8 +42,6 @@ type file struct {
 	summed             [][2]int32 // the first and last lines of passages whose figures count in others
 	proseHasFirstToken bool
 	isOfDecoding       *bool // see speaksOnlyOfDecoding
-	// remarks are the passages of pairs that were too slight to be results.
-	remarks []*sheet
 	// mentions holds the speeds that stand in no table and no pair.
 	mentions []*sheet
 	// losses are the columns of figures that are no part of the results.

@@ -170,6 +170,7 @@ func (c *column) takesSurroundings() bool {
 	rest := strings.Join(c.meaning.Rest, " ")
 	isMeasured := c.fractional && c.largest > 2 && len(c.outer) > 0 && syntax.NamesMetric(c.outer[0]) && !lexicon.NamesOutcome(rest)
 	isName := strings.Count(c.own, "-") > 1 && !strings.HasPrefix(c.own, "-") && !strings.Contains(c.own, " ") && c.fractional // as a machine's is
+	isName = isName || strings.Contains(c.own, "=") && len(c.outer) == 0                                                       // a setting with its value names a set-up
 	engine, _, _ := strings.Cut(c.own, " ")
 	isMeasured = isMeasured || formats.EngineName(engine) != ""
 	isMeasured = isMeasured || len(c.outer) == 0 && c.largest > 2 && c.hasFineValues() && !lexicon.NamesOutcome(rest) && !reading.IsIncidental(rest) && !lexicon.NamesOtherQuantity(rest)

@@ -50,7 +50,7 @@ func (f *file) ask(doubtful []*sheet) *MappingError {
 	return nil
 }
 
-// askForAnything offers a mapping for the file's largest table of unknown figures, or else for the speeds that its text mentions.
+// askForAnything offers a mapping for the file's largest tables of unknown figures, or else for the speeds that its text mentions.
 func (f *file) askForAnything() {
 	unknown := lists.Where(f.unknown, func(s *sheet) bool {
 		isOneCall := s.of(reading.Duration) != nil && s.of(reading.OutputLength) != nil
@@ -60,7 +60,9 @@ func (f *file) askForAnything() {
 	mentioned := lists.Sum(f.mentions, func(s *sheet) int { return len(s.rows) })
 	switch {
 	case len(unknown) > 0 && (mentioned == 0 || lists.Sum(unknown[0].columns, (*column).fractions) >= mentioned):
-		f.Refusal = &syntax.Error{Err: mappingError(unknown[:1])}
+		const mostTables = 8
+		others := lists.Where(unknown[1:], func(s *sheet) bool { return s.find(s.mayBeMain) != nil && !s.isOfOtherFigures() })
+		f.Refusal = &syntax.Error{Err: mappingError(slices.Concat(unknown[:1], others[:min(len(others), mostTables)]))}
 	case mentioned > 0:
 		asked := mappingError(f.mentions[:1])
 		asked.unrecognised = true
@@ -145,13 +147,14 @@ func mappingError(sheets []*sheet) MappingError {
 				continue
 			}
 			seen[strings.ToLower(c.key())] = true
-			switch line := yamlKey(c.key()) + ": " + c.answer(); {
-			case c.isUnplacedSpeed() && c.isLost() && len(entries) < mostComments, len(problems) == 0 && (c.isLost() || (c.target.Name == reading.Duration || c.target.Name == reading.DecodeTime) && !c.mapped):
-				entries = append(entries, "  "+yamlKey(c.key())+": "+c.openAnswer())
-			case c.mapped, len(problems) == 0 && (c.target.Kind == reading.ToNothing && !c.looksSet() || c.measures()) && c.isNumeric() && len(entries) < mostComments:
-				entries = append(entries, "  "+line)
-			case len(comments) < mostComments && c.filled > 0 && (len(problems) > 0 || !c.looksSet()):
-				comments = append(comments, "  # "+line)
+			isUnknown, hasRoom := len(problems) == 0, len(entries) < mostComments
+			switch key := yamlKey(c.key()) + ": "; {
+			case hasRoom && (c.isUnplacedSpeed() && c.isLost() || isUnknown && s.mayBeAnswer(c)):
+				entries = append(entries, "  "+key+c.openAnswer())
+			case c.mapped, isUnknown && hasRoom && c.isNumeric() && (c.measures() || c.target.Kind == reading.ToNothing && !c.looksSet() && !(c.isCount() && s.find(s.mayBeAnswer) != nil)):
+				entries = append(entries, "  "+key+c.answer())
+			case len(comments) < mostComments && c.filled > 0 && (!isUnknown || c.target.Kind != reading.ToNothing):
+				comments = append(comments, "  # "+key+c.answer())
 			}
 		}
 	}
@@ -165,6 +168,12 @@ func mappingError(sheets []*sheet) MappingError {
 	}
 	e.Mapping = "fields:\n" + strings.Join(append(entries, comments...), "\n")
 	return e
+}
+
+// mayBeAnswer reports whether a column of a sheet that has no known metric is worth asking about.
+func (s *sheet) mayBeAnswer(c *column) bool {
+	isTime := (c.target.Name == reading.Duration || c.target.Name == reading.DecodeTime) && !c.mapped
+	return c.isLost() || isTime || c.fractional && c.meaning.Statistic != "" && s.mayBeMain(c)
 }
 
 // looksSet reports whether a column of a sheet that was not settled will tell its rows apart, and so must not be ignored.

@@ -23,9 +23,7 @@ func (f *file) noteUnplaced() {
 	if f.Found() {
 		f.noteUnreadSheets()
 	}
-	if !f.Doc.IsOneTable() {
-		f.noteUnplacedInText()
-	}
+	f.noteUnplacedInText()
 }
 
 func (f *file) noteUnreadSheets() {
@@ -41,6 +39,9 @@ func (f *file) noteUnreadSheets() {
 	for _, s := range lists.Distinct(slices.Concat(f.unknown, f.sheetsOfShapes())) {
 		switch {
 		case s.isSummedUp:
+			if !s.areRequests && len(s.rows) > 1 && s.find((*column).isOnlyOfPoints) == nil {
+				f.LeaveOut(schema.PassedOver, s.line, "left out %s, since another seems to sum them up", wording.Count(len(s.rows), "record"))
+			}
 			f.noteColumns(s, func(c *column) bool {
 				return c.measures() && !kinds[c.kind()] || c.listsTimes() && !kinds[schema.E2E]
 			})
@@ -180,90 +181,4 @@ func (c *column) isUnplacedSpeed() bool {
 	return (isBare && (slices.Contains(words, "speed") || m.Scope != "" || lexicon.IsOneOf(m.Phase, " prefill decode generation "))) ||
 		(m.Dimension() == syntax.PerSecond && !m.IsOfOtherWork() && lexicon.AnyIsOneOf(words, " best peak gpu est estimated ")) ||
 		lexicon.AnyIsOneOf(words, " tpm tgs ") || syntax.ContainsAny(c.phrase, "ns / op", "tokens / min", "tokens per min", "tok / min")
-}
-
-// noteUnplacedInText looks at every line outside the sheets, and allows for figures that only restate what was read.
-func (f *file) noteUnplacedInText() {
-	if len(f.Doc.Lines) == 0 {
-		return
-	}
-	placed, inSheet := sortedValues(f.Drafts()), f.linesInSheets()
-	var lost []string
-	var first int32
-	for i, text := range f.Doc.Lines {
-		line := int32(i + 1)
-		if inSheet[line] || syntax.IsStatusLine(text) || !syntax.NamesMetric(text) || f.HasClaimed(line) || f.isInWarmUp(line) {
-			continue
-		}
-		if below := f.numbersBelow(line); below > 0 && !inSheet[below] && !f.HasClaimed(below) && f.Found() {
-			f.LeaveOut(schema.OddValue, below, "left out the figures of a row that does not fit the header above it")
-		}
-		if listed := f.listedBelow(line, inSheet); listed > 0 && f.Found() {
-			f.LeaveOut(schema.OddValue, listed, "left out the figures of a list that is no table and has no \"name: value\" pairs")
-		}
-		for written, figure := range syntax.SpeedsAndLatencies(text) {
-			if isAmong(figure, placed) {
-				continue
-			}
-			if len(lost) == 0 {
-				first = line
-			}
-			lost = append(lost, written)
-		}
-	}
-	// Only the title above them says what these are.
-	for _, s := range lists.Where(f.remarks, func(s *sheet) bool { return f.Found() && !syntax.NamesMetric(f.Doc.Lines[s.line-1]) }) {
-		for _, figure := range lists.Where(s.statedFigures(s.rows...), func(figure statedFigure) bool { return !isAmong(figure.Figure, placed) }) {
-			first = cmp.Or(first, s.line)
-			lost = append(lost, strings.TrimSpace(syntax.FormatNumber(figure.Value)+" "+figure.Unit))
-		}
-	}
-	switch {
-	case len(lost) == 0:
-	case !f.Found():
-		f.Refusal = syntax.ErrorAt(first, "%w: figures such as %q stand in no table and under no metric's name", syntax.ErrNoResult, lost[0])
-	default:
-		f.LeaveOut(schema.PassedOver, first, "left out the figures that the text only mentions, such as %q (%s)", lost[0], wording.Count(len(lost), "figure"))
-	}
-}
-
-// numbersBelow returns the line of bare numbers that follows a line of words and any rule, or 0.
-func (f *file) numbersBelow(line int32) int32 {
-	const fewest = 3
-	below := f.Doc.Lines[line:min(int(line)+2, len(f.Doc.Lines))]
-	i := slices.IndexFunc(below, func(text string) bool { return strings.Trim(text, " -=─") != "" })
-	numbers := func(text string) int { return lists.Count(strings.Fields(text), syntax.IsPlain) }
-	if i < 0 || numbers(f.Doc.Lines[line-1]) > 0 || numbers(below[i]) < max(fewest, len(strings.Fields(below[i]))/2) || strings.Contains(below[i], "|") {
-		return 0
-	}
-	return line + int32(i) + 1
-}
-
-// listedBelow returns the line of a fraction that no sheet has, right below a title such as "By task (tok/s):", or 0.
-func (f *file) listedBelow(line int32, inSheet map[int32]bool) int32 {
-	title := strings.TrimSpace(f.Doc.Lines[line-1])
-	if !strings.HasSuffix(title, ":") || syntax.HasSpeed(title) || lexicon.IsSentence(title) || int(line) == len(f.Doc.Lines) || inSheet[line+1] || f.HasClaimed(line+1) {
-		return 0
-	}
-	isFraction := func(word string) bool { return syntax.IsPlain(word) && strings.Contains(strings.Trim(word, "."), ".") }
-	if below := f.Doc.Lines[line]; strings.Contains(below, ":") || syntax.HasSpeed(below) || !slices.ContainsFunc(strings.Fields(below), isFraction) || len(syntax.PairsOn(below)) > 0 {
-		return 0
-	}
-	return line + 1
-}
-
-// linesInSheets returns the lines that are told of by their columns.
-func (f *file) linesInSheets() map[int32]bool {
-	inSheet := map[int32]bool{}
-	for _, s := range f.sheets {
-		for _, row := range s.rows {
-			inSheet[row.Line] = inSheet[row.Line] || (s.table != nil && !s.amidProse)
-		}
-	}
-	for _, lines := range f.summed {
-		for line := lines[0]; line <= lines[1]; line++ {
-			inSheet[line] = true
-		}
-	}
-	return inSheet
 }

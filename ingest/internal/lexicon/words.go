@@ -58,6 +58,9 @@ func CutTest(name string) (rest, test string) {
 		return name, ""
 	}
 	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(" _(),", r) })
+	if test, isRate := strings.CutSuffix(name, "/s"); isRate && len(words) == 1 {
+		words[0] = test // "pp512/s"
+	}
 	for from := range words {
 		for to := min(len(words), from+4); to > from; to-- {
 			test = strings.Join(words[from:to], " ")

@@ -125,6 +125,46 @@ func SpeedsAndLatencies(line string) iter.Seq2[string, Figure] {
 	}
 }
 
+// TimesAndRates is wider than SpeedsAndLatencies: it finds any figure with a unit of time or speed, whatever it is of.
+// A whole number of seconds is more often a limit, and is passed over.
+func TimesAndRates(text string) iter.Seq2[string, Figure] {
+	const mostWordsBetween = 2
+	return func(yield func(string, Figure) bool) {
+		words := strings.FieldsFunc(text[:min(len(text), 10*LongestName)], func(r rune) bool { return strings.ContainsRune(" \t=:;()[]|*`\"", r) })
+		for i, word := range words {
+			digits, unit := CutNumber(word)
+			if digits == "" {
+				continue
+			}
+			// A rate's unit may follow its name, as in "61.5 aggregate output tok/s".
+			for between, next := range words[i+1 : min(i+2+mostWordsBetween, len(words))] {
+				if unit != "" || IsDigit(next[0]) {
+					break
+				}
+				if between == 0 || strings.Contains(next, "/") {
+					unit = knownUnit(next)
+				}
+			}
+			unit = knownUnit(unit)
+			u, _ := LookupUnit(unit)
+			isTime := u.Dimension == schema.UnitMilliseconds && (u.Scale == 1 || u.Scale == 1e3 && strings.Contains(digits, "."))
+			figure, err := ParseFigure(digits, MarkPoint)
+			if err == nil && (isTime || strings.HasSuffix(u.Dimension, PerSecond)) && !yield(digits+" "+unit, figure) {
+				return
+			}
+		}
+	}
+}
+
+// knownUnit takes the punctuation off a word, and is "" unless that leaves a unit.
+func knownUnit(word string) string {
+	word = strings.TrimRight(word, ".,")
+	if _, known := LookupUnit(word); !known {
+		return ""
+	}
+	return word
+}
+
 // endsRangeOpen reports whether text ends like "7.5–" or "7.5-".
 func endsRangeOpen(text string) bool {
 	low, isOpen := strings.CutSuffix(text, "-")
