@@ -24,6 +24,7 @@ func TestWhatStandsAroundAFigureNamesIt(t *testing.T) {
 		{"the output beside a phase's total", "users,total decode tok/s,output tok/s\n4,220.5,180.5\n", "concurrency=4", metrics{"output_tps": 180.5}},
 		{"a test by the second", "| model | pp512/s | tg128/s |\n|-|-|-|\n| a | 900.5 | 40.5 |\n", "model=a, input_tokens=512, depth=0", metrics{"prefill_tps.mean": 900.5}},
 		{"settings that head a matrix", "## Throughput (tok/s)\n\n| Context | MTP=5 | MTP=3 |\n|-|-|-|\n| 1K | 122 | 136 |\n", "column=MTP=3, context=1K", metrics{"output_tps": 136}},
+		{"a phase's total by itself", "users,prefill tok/s (total),decode tok/s\n4,900.5,40.5\n", "concurrency=4", metrics{"prefill_tps.mean": 900.5}},
 		{"a pipeline's stages", "## Throughput\n\n| model | PP | TP | tok/s |\n|-|-|-|-|\n| a | 1 | 2 | 500.5 |\n", "model=a, pp=1, tp=2", metrics{"prefill_tps.mean": absent}},
 		{"a banner of one phase", "=== LLM Prefill ===\nTokens/Second: 2400.5\nTime per Token: 0.41 ms\n", "", metrics{"prefill_tps.mean": 2400.5, "tpot_ms.mean": absent}},
 		{"hundreds in another table", "| n | m |\n|-|-|\n| 1 | 917 |\n| 2 | 1,474 |\n\n| model | tok/s |\n|-|-|\n| a | 3,200 |\n", "model=a", metrics{"output_tps": 3200}},
@@ -71,6 +72,8 @@ func TestWhatStandsAroundMakesNoOtherPoint(t *testing.T) {
 		{"a rate in a cell's remark", "| model | TTFT |\n|-|-|\n| a | 124 ms (4114 tok/s over the prompt) |\n", []string{"model=a"}, "4114 tok/s"},
 		{"a rate in a note", `{"model": "a", "tps": 50.5, "notes": "The other machine gave 27.1 tok/s."}`, []string{"model=a"}, "27.1 tok/s"},
 		{"records beside what may be their summary", `{"tps": 10.5, "history": [{"tps": 9.5}, {"tps": 11.5}]}`, []string{""}, "2 records"},
+		{"another figure's setting", "## Throughput (tok/s)\n\n| model | new | PPL (ctx=512) |\n|-|-|-|\n| a | 50.5 | 8.2 |\n", []string{"model=a, column=new"}, ""},
+		{"any logger's clock", "1712345679.123 I model: a\n1712345679.124 I throughput: 45.2 tok/s\n", []string{"model=a"}, ""},
 		{"the other phase", "| context | decode t/s | prefill |\n|-|-|-|\n| 32K | 20.8 | 551 |\n", []string{"context=32K"}, `["prefill"]`},
 		{"packed cells", table + "\nTTFT/ITL and more\n\n| ctx | a | b |\n|-|-|-|\n| 0 | 86.2 74/11 | 85.4 131/11 |\n", []string{"concurrency=1"}, "offers a mapping"},
 		{"llama.cpp's clock", "0.14.631.147 I encoded 20 tokens in 0.100 seconds, speed: 200.000 t/s\n0.14.631.148 I decoded 200 tokens in 4.000 seconds, speed: 50.000 t/s\n" +
@@ -99,4 +102,11 @@ func TestOneMappingAsksAboutEveryTable(t *testing.T) {
 	}
 	answer := strings.NewReplacer("METRIC", "decode_tps", "UNIT", "tok/s").Replace(asked.Mapping)
 	checkPoint(t, mustRead(t, []byte(text), mapping(t, answer)), "generated=64, section=Beta, input_tokens=512", metrics{"decode_tps.mean": 36.5, "decode_tps.p50": 35.5})
+}
+
+func TestNoNoticeQuotesAPrompt(t *testing.T) {
+	results := mustRead(t, []byte("model,prompt,tok/s\na,Add 48213377 ms to 9.5 s,50.5\n"), ingest.Options{})
+	if len(results.LeftOut) > 0 {
+		t.Errorf("got %v", results.LeftOut)
+	}
 }

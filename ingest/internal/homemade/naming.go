@@ -170,7 +170,7 @@ func (c *column) takesSurroundings() bool {
 	rest := strings.Join(c.meaning.Rest, " ")
 	isMeasured := c.fractional && c.largest > 2 && len(c.outer) > 0 && syntax.NamesMetric(c.outer[0]) && !lexicon.NamesOutcome(rest)
 	isName := strings.Count(c.own, "-") > 1 && !strings.HasPrefix(c.own, "-") && !strings.Contains(c.own, " ") && c.fractional // as a machine's is
-	isName = isName || strings.Contains(c.own, "=") && len(c.outer) == 0                                                       // a setting with its value names a set-up
+	isName = isName || strings.Contains(c.own, "=") && !strings.ContainsAny(c.own, " (") && len(c.outer) == 0                  // a setting with its value names a set-up
 	engine, _, _ := strings.Cut(c.own, " ")
 	isMeasured = isMeasured || formats.EngineName(engine) != ""
 	isMeasured = isMeasured || len(c.outer) == 0 && c.largest > 2 && c.hasFineValues() && !lexicon.NamesOutcome(rest) && !reading.IsIncidental(rest) && !lexicon.NamesOtherQuantity(rest)
@@ -283,7 +283,7 @@ func withoutNumbering(heading string) string {
 }
 
 // optionPattern matches an option with its value, such as "max_gen_toks=2048".
-var optionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+_\w+=\d`) })
+var optionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:max|min|num|n)_\w+=\d`) })
 
 // withoutConditions takes the load out of "TTFT at 2 req/s", and the names of options out of any heading, since their words are not of the figures below.
 func withoutConditions(heading string) string {

@@ -142,16 +142,18 @@ func mappingError(sheets []*sheet) MappingError {
 		}
 	}
 	for _, s := range sheets {
+		hasAnswer := s.find(s.mayBeAnswer) != nil
 		for _, c := range s.columns {
 			if seen[strings.ToLower(c.key())] {
 				continue
 			}
 			seen[strings.ToLower(c.key())] = true
 			isUnknown, hasRoom := len(problems) == 0, len(entries) < mostComments
+			mayTellRowsApart := c.looksSet() || c.isCount() && hasAnswer
 			switch key := yamlKey(c.key()) + ": "; {
 			case hasRoom && (c.isUnplacedSpeed() && c.isLost() || isUnknown && s.mayBeAnswer(c)):
 				entries = append(entries, "  "+key+c.openAnswer())
-			case c.mapped, isUnknown && hasRoom && c.isNumeric() && (c.measures() || c.target.Kind == reading.ToNothing && !c.looksSet() && !(c.isCount() && s.find(s.mayBeAnswer) != nil)):
+			case c.mapped, isUnknown && hasRoom && c.isNumeric() && (c.measures() || c.target.Kind == reading.ToNothing && !mayTellRowsApart):
 				entries = append(entries, "  "+key+c.answer())
 			case len(comments) < mostComments && c.filled > 0 && (!isUnknown || c.target.Kind != reading.ToNothing):
 				comments = append(comments, "  # "+key+c.answer())

@@ -191,8 +191,11 @@ func (s *sheet) checkBySiblings(c *column) {
 	}
 	ofAll := map[string]string{schema.PrefillTPS: schema.InputTPS, schema.DecodeTPS: schema.OutputTPS}[c.family()]
 	isTotal := lexicon.AnyIsOneOf(strings.Fields(c.phrase), " total tot ") && c.meaning.Scope == "" && !c.meaning.OfRequests
-	if ofAll != "" && isTotal && s.beside(c).of(ofAll) == nil && slices.ContainsFunc(s.evidence(c), facts.hasSeveralUsers) {
-		c.becomeRate(ofAll, "under load, a phase's total is that of all requests")
+	ofEach := sibling(func(other *column) bool {
+		return other.family() == c.family() && (other.meaning.Scope == "each" || other.meaning.OfRequests)
+	})
+	if ofAll != "" && isTotal && ofEach != nil && s.beside(c).of(ofAll) == nil {
+		c.becomeRate(ofAll, fmt.Sprintf("it is the total beside %q", ofEach.name))
 	}
 	if c.family() == schema.TotalTPS && strings.Contains(c.phrase, "combined") && s.of(schema.RequestTPS) != nil && s.of(schema.OutputTPS, schema.PrefillTPS) == nil {
 		c.becomeRate(schema.OutputTPS, "beside each user's rate, it is theirs together")

@@ -63,7 +63,7 @@ func (f *file) unplacedInLines(placed []float64) (lost []mention) {
 // unplacedInCells looks at the text, and at the remarks on figures, in the rows that were read.
 func (f *file) unplacedInCells(placed []float64) (lost []mention) {
 	for _, s := range lists.Where(f.sheets, func(s *sheet) bool { return len(f.drafts) > 0 && !s.areRequests && !s.amidProse }) {
-		for _, c := range lists.Where(s.columns, func(c *column) bool { return c.target.Kind != reading.ToLabel && !c.mapped && !c.holdsReplies() }) {
+		for _, c := range lists.Where(s.columns, (*column).mayRemarkOnFigures) {
 			for _, row := range s.rows {
 				text := c.cell(row)
 				if !strings.Contains(text, " ") {
@@ -77,6 +77,11 @@ func (f *file) unplacedInCells(placed []float64) (lost []mention) {
 		}
 	}
 	return lost
+}
+
+// mayRemarkOnFigures is false for prompts, replies and secrets, of which nothing may be quoted.
+func (c *column) mayRemarkOnFigures() bool {
+	return c.measures() || c.isRemark() || c.target.Kind == reading.ToNothing && lexicon.AnyIsOneOf(strings.Fields(c.phrase), lexicon.RemarkWords+"result results ")
 }
 
 func unplacedAmong(figures iter.Seq2[string, syntax.Figure], line int32, placed []float64) (lost []mention) {

@@ -143,8 +143,8 @@ func cleanLines(text string) ([]string, error) {
 func withoutTimestamp(line string) string {
 	head := line[:min(len(line), 200)]
 	// llama.cpp's logger writes a clock and a level's initial, as in "0.14.631.147 I".
-	if clock, _, _ := strings.Cut(head, " "); len(clock) > len("0.00.000.0") && strings.Count(clock, ".") == 3 && IsPlain(strings.ReplaceAll(clock, ".", "")) && strings.HasPrefix(head[len(clock):], " I ") {
-		return line[len(clock)+len(" I "):]
+	if rest := strings.TrimLeft(head, "0123456789.:"); len(head)-len(rest) > len("0.00.0") && strings.HasPrefix(rest, " I ") {
+		return line[len(head)-len(rest)+len(" I "):]
 	}
 	colon := strings.IndexByte(head, ':')
 	// "INFO 03-01 09:00" has its colon in the same place, and fills whole logs.

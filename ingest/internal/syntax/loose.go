@@ -133,7 +133,7 @@ func TimesAndRates(text string) iter.Seq2[string, Figure] {
 		words := strings.FieldsFunc(text[:min(len(text), 10*LongestName)], func(r rune) bool { return strings.ContainsRune(" \t=:;()[]|*`\"", r) })
 		for i, word := range words {
 			digits, unit := CutNumber(word)
-			if digits == "" {
+			if digits == "" || len(digits) > fullPrecision && !strings.Contains(digits, ".") { // so many digits are an id or a key
 				continue
 			}
 			// A rate's unit may follow its name, as in "61.5 aggregate output tok/s".
