@@ -33,10 +33,22 @@ func (s *sheet) checkArithmetic() {
 	}
 	s.proveUnits()
 	s.checkSteps()
+	s.checkLeast()
 	s.checkTimePerToken()
 	s.checkWaitInTPOT()
 	s.findStepTime()
 	s.checkStreaming()
+}
+
+// checkLeast leaves out a "wall_time_min" that is no statistic of the latency beside it.
+func (s *sheet) checkLeast() {
+	for _, c := range lists.Where(s.byName(), func(c *column) bool { return c.target.Name == schema.E2E+".min" && !c.mapped && c.meaning.Unit == "" }) {
+		typical := s.beside(c).of(schema.E2E)
+		isOfRun := syntax.ContainsAny(c.phrase, "wall", "duration", "elapsed")
+		if isOfRun && typical != nil && typical.meaning.IsTypical() && !c.differsInStatisticFrom(typical) {
+			c.leaveOut(unplaced + ": it may be the whole run's minutes")
+		}
+	}
 }
 
 // checkStreaming leaves out a TTFT after which all the tokens would have come at once: the reply was not streamed.

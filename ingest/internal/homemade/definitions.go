@@ -113,7 +113,7 @@ func (f *file) isIntroducedAsDecoding(s *sheet) bool {
 // leavesOutWait reports whether a text says that its rates leave out the first token's wait, and nothing to the contrary.
 func leavesOutWait(text string) bool {
 	text = strings.ToLower(text)
-	return syntax.ContainsAny(text, "excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "excluding prefill", "excludes prefill", "net of prefill", "decode = (", "predicted_per_second") &&
+	return syntax.ContainsAny(text, "excluding ttft", "excl ttft", "excl. ttft", "excludes ttft", "decode-only rate", "per second after first token", "per second after the first token", "excluding prefill", "excludes prefill", "net of prefill", "decode = (", "predicted_per_second") &&
 		!syntax.ContainsAny(text, "including ", "includes ", "incl. ", "end-to-end", "e2e", "wall", "aggregate")
 }
 

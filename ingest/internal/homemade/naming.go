@@ -12,6 +12,7 @@ import (
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
 	"github.com/tokgate/tokgate/ingest/internal/syntax"
+	"github.com/tokgate/tokgate/internal/lists"
 	"github.com/tokgate/tokgate/schema"
 )
 
@@ -36,9 +37,7 @@ func (s *sheet) name(mapping *reading.Mapping) {
 			c.nameByItself()
 		}
 	}
-	if version := s.of(schema.EngineVersion); version != nil && !version.mapped && version.isNamed("version") && s.of(schema.Engine, "backend") == nil {
-		version.becomeLabel("version", "no engine stands beside it")
-	}
+	s.settleVersions()
 	s.settlePipeline()
 	s.settleFirstColumn()
 	s.settleAskedFigures()
@@ -56,6 +55,19 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	s.dropAveragedColumns()
 	s.dropRatios()
 	s.findVariants()
+}
+
+// settleVersions takes a bare "version" for the engine's only beside an engine, or under a key that names one.
+func (s *sheet) settleVersions() {
+	engine := s.of(schema.Engine, "backend")
+	for _, c := range lists.Where(s.columns, func(c *column) bool {
+		return c.target.Name == schema.EngineVersion && !c.mapped && c.isNamed("version")
+	}) {
+		isOfOtherPart := len(c.outer) > 0 && lexicon.AnyIsOneOf(syntax.WordsOf(c.outer[0]), " config snapshot manifest schema report ")
+		if engine == nil || isOfOtherPart && !slices.Equal(c.outer, engine.outer) {
+			c.becomeLabel("version", "no engine stands beside it")
+		}
+	}
 }
 
 // standsUnderPrefill reports whether a key above a column, or the one above its record, names the prefill.
@@ -132,6 +144,9 @@ func (c *column) nameByItself() {
 	}
 	for _, key := range c.outer {
 		outer := lexicon.Parse(key)
+		if key == "runtime" && len(c.ownMeaning.Rest) > 0 && c.isCount() {
+			continue // it holds the engine's settings, and is no time
+		}
 		// "Long prompt" names a case, and no phase.
 		if outer.Dimension() == "" && (len(outer.Rest) > 0 && lexicon.IsOneOf(outer.Phase, " prompt input ") || len(outer.Rest) > 1 && outer.Phase == "prefill") {
 			outer.Phase = ""

@@ -64,7 +64,7 @@ func (f *file) dropUnmeasured(s *sheet) {
 		drop("a row that is about something else", func(place int) bool { return isAside(s.rows[place]) })
 	}
 	for _, c := range lists.Where(s.columns, func(c *column) bool { return !c.mapped }) {
-		namesRows := c.figures == 0 && (c.index == 0 || c.target.Kind == reading.ToLabel)
+		namesRows := c.figures == 0 && (c.index == 0 || c.target.Kind == reading.ToLabel || c.isNamed("label", "name"))
 		kinds := map[string]string{}
 		for text, times := range c.distinct {
 			switch {

@@ -176,6 +176,8 @@ func (s *sheet) partsToTurn(names *column) (keys, values []*column, unit *column
 		case isLong && !isValue(c) && m.Statistic == "" && c.hasFineValues():
 		case isLong && !isValue(c) && m.Statistic == "", repeated && (lexicon.LabelOf(c.own).Kind != reading.ToNothing && loadIn(c.own) == "" || c.isRound() || lexicon.NamesSetting(c.own) || m.Exact == reading.InputLength && c.isCount() || !c.hasNumbers() || c.index < names.index && !c.isNumeric()):
 			keys = append(keys, c)
+		case m.Exact == reading.OutputLength && c.isCount() && names.isNamed("metric"):
+			keys = append(keys, c) // it counts a reply's tokens, whatever metric its row is of
 		case s.table == nil && len(m.Rest) > 0, lexicon.LabelOf(c.own).Kind == reading.ToLabel && c.isCount(), schema.IsLoad(lexicon.LabelOf(c.own).Name):
 			keys = append(keys, c)
 		case !c.hasNumbers() && len(s.columns) > 2, (isComparison(c.own) || s.isQuotient(c) || c.holdsChanges()) && len(s.columns) > 2:

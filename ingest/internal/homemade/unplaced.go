@@ -39,8 +39,8 @@ func (f *file) noteUnreadSheets() {
 	for _, s := range lists.Distinct(slices.Concat(f.unknown, f.sheetsOfShapes())) {
 		switch {
 		case s.isSummedUp:
-			if !s.areRequests && len(s.rows) > 1 && s.find((*column).isOnlyOfPoints) == nil {
-				f.LeaveOut(schema.PassedOver, s.line, "left out %s, since another seems to sum them up", wording.Count(len(s.rows), "record"))
+			if !s.areRequests && len(s.rows) > 0 {
+				f.LeaveOut(schema.PassedOver, s.line, "left out %s, since a summary and its parts count once", wording.Count(len(s.rows), "record"))
 			}
 			f.noteColumns(s, func(c *column) bool {
 				return c.measures() && !kinds[c.kind()] || c.listsTimes() && !kinds[schema.E2E]

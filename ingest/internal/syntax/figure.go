@@ -201,7 +201,7 @@ func ParseFigure(text string, mark DecimalMark) (Figure, error) {
 }
 
 // remarkSigns lead from a figure to words about it.
-var remarkSigns = []string{" @ ", " — ", " ← ", " ⟵ ", " <- "}
+var remarkSigns = []string{" @ ", " — ", " ✓ ", " ✅ ", " ← ", " ⟵ ", " <- "}
 
 // withoutRemark cuts what follows a number at a bracket, or at a sign that leads to words.
 func withoutRemark(rest string) string {
