@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tokgate/tokgate/ingest/internal/lexicon"
 	"github.com/tokgate/tokgate/ingest/internal/reading"
@@ -23,7 +24,7 @@ type mention struct {
 
 // noteUnplacedInText allows for figures that only restate what was read.
 func (f *file) noteUnplacedInText() {
-	placed := sortedValues(f.Drafts())
+	placed := sync.OnceValue(func() []float64 { return sortedValues(f.Drafts()) }) // most tables have no text to ask about
 	lost := slices.Concat(f.unplacedInLines(placed), f.unplacedInCells(placed))
 	switch {
 	case len(lost) == 0:
@@ -35,7 +36,7 @@ func (f *file) noteUnplacedInText() {
 }
 
 // unplacedInLines looks at every line outside the sheets. Beside home-made results, any time or rate may be one more.
-func (f *file) unplacedInLines(placed []float64) (lost []mention) {
+func (f *file) unplacedInLines(placed func() []float64) (lost []mention) {
 	if f.Doc.IsOneTable() {
 		return nil
 	}
@@ -61,7 +62,7 @@ func (f *file) unplacedInLines(placed []float64) (lost []mention) {
 }
 
 // unplacedInCells looks at the text, and at the remarks on figures, in the rows that were read.
-func (f *file) unplacedInCells(placed []float64) (lost []mention) {
+func (f *file) unplacedInCells(placed func() []float64) (lost []mention) {
 	for _, s := range lists.Where(f.sheets, func(s *sheet) bool { return len(f.drafts) > 0 && !s.areRequests && !s.amidProse }) {
 		for _, c := range lists.Where(s.columns, (*column).mayRemarkOnFigures) {
 			for _, row := range s.rows {
@@ -84,9 +85,9 @@ func (c *column) mayRemarkOnFigures() bool {
 	return c.measures() || c.isRemark() || c.target.Kind == reading.ToNothing && lexicon.AnyIsOneOf(strings.Fields(c.phrase), lexicon.RemarkWords+"result results ")
 }
 
-func unplacedAmong(figures iter.Seq2[string, syntax.Figure], line int32, placed []float64) (lost []mention) {
+func unplacedAmong(figures iter.Seq2[string, syntax.Figure], line int32, placed func() []float64) (lost []mention) {
 	for written, figure := range figures {
-		if !isAmong(figure, placed) {
+		if !isAmong(figure, placed()) {
 			lost = append(lost, mention{line, written})
 		}
 	}
