@@ -76,9 +76,11 @@ func (g *group) findAverages(fuller map[*schema.Repeat]*file) {
 			continue
 		}
 		others := lists.Where(parts[average.file.stem()], func(r result) bool { return r.file != average.file })
-		// One that does not count its executions may be a twin of the one result in another form, which findRestated tells.
-		isOfAll := len(others) == average.Executions || average.Executions == 0 && len(others) > 1 && others[0].file == others[1].file
-		if len(others) > 1 && isOfAll && average.isMadeOf(others) {
+		if len(others) < 2 {
+			continue // it may be a twin of the one result in another form, which findRestated tells
+		}
+		isOfAll := len(others) == average.Executions || average.Executions == 0 && others[0].file == others[1].file
+		if isOfAll && average.isMadeOf(others) {
 			fuller[average.Repeat] = others[0].file
 		}
 	}

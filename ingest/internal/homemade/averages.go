@@ -1,7 +1,6 @@
 package homemade
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -30,11 +29,11 @@ func (f *file) dropMeansOfRuns() {
 	}
 	var means []statedFigure
 	for _, s := range lists.Where(f.sheets, func(s *sheet) bool { return s.find(isMean) == nil && !s.completesOuter }) {
-		for _, rows := range s.groupRows(lists.Where(s.columns, (*column).isStatedLabel), func(syntax.Row) bool { return true }) {
+		for _, rows := range s.groupRows(lists.Where(s.columns, (*column).isLabel), func(syntax.Row) bool { return true }) {
 			means = append(means, s.averages(rows)...)
 		}
 	}
-	slices.SortFunc(means, func(a, b statedFigure) int { return cmp.Compare(a.Value, b.Value) })
+	slices.SortFunc(means, compareValues)
 	for _, s := range summaries {
 		own, before := &sheet{columns: lists.Where(s.columns, isMean), mark: s.mark}, len(s.rows)
 		hasEveryKind := func(runs *sheet) bool {
@@ -58,8 +57,6 @@ func (f *file) dropMeansOfRuns() {
 func (c *column) givesKindOf(like *column) bool {
 	return c.measures() && c.kind() == like.kind() || c.target.Name == reading.Duration && like.family() == schema.E2E
 }
-
-func (c *column) isStatedLabel() bool { return c.target.Kind == reading.ToLabel }
 
 func (s *sheet) countsFailures(row syntax.Row) bool {
 	succeeded, share := s.of(reading.Succeeded), s.of(reading.SuccessRate)

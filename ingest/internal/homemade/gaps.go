@@ -64,7 +64,7 @@ func (s *sheet) hasOwnFields(p *part, row syntax.Row) bool {
 	measuresOtherwise := slices.ContainsFunc(filled, func(c *column) bool {
 		return !p.besideFigures[c] && c.fractional && c.filled >= fewestOthers && lexicon.NamesOtherQuantity(c.own+" "+c.meaning.Unit)
 	})
-	return 2*len(shared) < len(filled) && (measuresOtherwise || !slices.ContainsFunc(shared, func(c *column) bool { return c.target.Kind == reading.ToLabel }))
+	return 2*len(shared) < len(filled) && (measuresOtherwise || !slices.ContainsFunc(shared, (*column).isLabel))
 }
 
 // speaksOfFailure reports whether a row has a field or a word that only one which went wrong would have.

@@ -57,7 +57,7 @@ func (s *sheet) name(mapping *reading.Mapping) {
 	s.findVariants()
 }
 
-// settleVersions takes a bare "version" for the engine's only beside an engine, or under a key that names one.
+// settleVersions takes a bare "version" for the engine's only beside an engine, and not where it is that of a config or a report.
 func (s *sheet) settleVersions() {
 	engine := s.of(schema.Engine, "backend")
 	for _, c := range lists.Where(s.columns, func(c *column) bool {

@@ -40,6 +40,9 @@ func namesOfParts(name string) []string {
 func metricsListedIn(caption string) []string {
 	for clause := range strings.FieldsFuncSeq(caption, func(r rune) bool { return strings.ContainsRune("():;,—", r) }) {
 		names := strings.Split(strings.Trim(clause, " ."), " / ")
+		if len(names) == 1 {
+			continue
+		}
 		unit := lexicon.Parse(names[len(names)-1]).Unit
 		for i, name := range names {
 			if lexicon.Parse(name).Dimension() == "" {
@@ -50,7 +53,7 @@ func metricsListedIn(caption string) []string {
 			m := lexicon.Parse(name)
 			return !m.IsPlain() || !reading.IsMeasure(m.Target().Name) || m.Subject == "" && m.Phase == ""
 		}
-		if len(names) > 1 && !slices.ContainsFunc(names, isNoMetric) {
+		if !slices.ContainsFunc(names, isNoMetric) {
 			return names
 		}
 	}
@@ -84,7 +87,7 @@ func (s *sheet) splitPairedCells() {
 	}
 	for _, c := range slices.Clone(s.columns) {
 		names, outer := namesOfParts(c.own), c.outer
-		if len(names) == 1 && len(listed) > 1 && c.index > 0 && c.leavesMetricOpen() && s.hasMeasuredParts(c) {
+		if len(names) == 1 && listed != nil && c.index > 0 && c.leavesMetricOpen() && s.hasMeasuredParts(c) {
 			names, outer = listed, []string{c.own}
 		}
 		if counted := c.ownMeaning.Exact; counted == reading.Succeeded || counted == reading.Failed || c.isNamed("success", "ok") {

@@ -189,14 +189,7 @@ func (s *sheet) checkBySiblings(c *column) {
 	if c.family() == schema.InputTPS && c.ownMeaning.Scope == "" && c.ownMeaning.Phase != "input" && decoding != nil {
 		c.becomeRate(schema.PrefillTPS, fmt.Sprintf("it is the phase before %q", decoding.name))
 	}
-	ofAll := map[string]string{schema.PrefillTPS: schema.InputTPS, schema.DecodeTPS: schema.OutputTPS}[c.family()]
-	isTotal := lexicon.AnyIsOneOf(strings.Fields(c.phrase), " total tot ") && c.meaning.Scope == "" && !c.meaning.OfRequests
-	ofEach := sibling(func(other *column) bool {
-		return other.family() == c.family() && (other.meaning.Scope == "each" || other.meaning.OfRequests)
-	})
-	if ofAll != "" && isTotal && ofEach != nil && s.beside(c).of(ofAll) == nil {
-		c.becomeRate(ofAll, fmt.Sprintf("it is the total beside %q", ofEach.name))
-	}
+	s.checkTotalOfPhase(c, siblings)
 	if c.family() == schema.TotalTPS && strings.Contains(c.phrase, "combined") && s.of(schema.RequestTPS) != nil && s.of(schema.OutputTPS, schema.PrefillTPS) == nil {
 		c.becomeRate(schema.OutputTPS, "beside each user's rate, it is theirs together")
 	}
@@ -263,6 +256,21 @@ func (s *sheet) checkBySiblings(c *column) {
 		c.becomeRate(schema.TotalTPS, fmt.Sprintf("it is above %q, so it counts the input too", output.name))
 	case tail != nil && c.meaning.Statistic != "":
 		c.becomeRate(schema.RequestTPS, fmt.Sprintf("only the requests' own rates have a statistic such as %q", tail.name))
+	}
+}
+
+// checkTotalOfPhase takes a phase's "total" rate for that of all requests, where each request's own stands beside it.
+func (s *sheet) checkTotalOfPhase(c *column, siblings []*column) {
+	ofAll := map[string]string{schema.PrefillTPS: schema.InputTPS, schema.DecodeTPS: schema.OutputTPS}[c.family()]
+	isTotal := lexicon.AnyIsOneOf(strings.Fields(c.phrase), " total tot ") && c.meaning.Scope == "" && !c.meaning.OfRequests
+	if ofAll == "" || !isTotal || s.beside(c).of(ofAll) != nil {
+		return
+	}
+	ofEach := lists.Find(siblings, func(other *column) bool {
+		return other.family() == c.family() && (other.meaning.Scope == "each" || other.meaning.OfRequests)
+	})
+	if ofEach != nil {
+		c.becomeRate(ofAll, fmt.Sprintf("it is the total beside %q", ofEach.name))
 	}
 }
 

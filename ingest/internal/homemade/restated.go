@@ -25,6 +25,8 @@ type statedFigure struct {
 	sheet *sheet
 }
 
+func compareValues(a, b statedFigure) int { return cmp.Compare(a.Value, b.Value) }
+
 // dropRestatedSheets leaves out a summary, a ranking or a closing line whose every figure stands elsewhere in the file.
 func (f *file) dropRestatedSheets() {
 	const mostRows = 1000
@@ -39,7 +41,7 @@ func (f *file) dropRestatedSheets() {
 		signatures[s] = s.namesOf(func(c *column) bool { return c.target.Kind == reading.ToFigure })
 		all = append(append(all, own[s]...), s.averages(s.rows)...)
 	}
-	slices.SortStableFunc(all, func(a, b statedFigure) int { return cmp.Compare(a.Value, b.Value) })
+	slices.SortStableFunc(all, compareValues)
 	// Of two that restate each other, the fuller one stays, or else the earlier.
 	slices.SortStableFunc(sheets, func(a, b *sheet) int { return cmp.Or(len(own[a])-len(own[b]), int(b.line-a.line)) })
 	for _, s := range sheets {

@@ -237,6 +237,8 @@ func (c *column) isCount() bool {
 
 func (c *column) isNamed(phrases ...string) bool { return slices.Contains(phrases, c.phrase) }
 
+func (c *column) isLabel() bool { return c.target.Kind == reading.ToLabel }
+
 func (c *column) family() string {
 	family, _ := schema.SplitMetric(c.target.Name)
 	return family

@@ -84,9 +84,8 @@ func (s *sheet) checkTrendAcross() {
 // curves groups the rows that differ in no setting but the users, in their order, where those at least double.
 // Where the users only follow from other settings, those that are not surely labels are passed over.
 func (s *sheet) curves(users, rate *column) [][]syntax.Row {
-	isLabel := func(c *column) bool { return c.target.Kind == reading.ToLabel }
 	mayBeSetting := func(c *column) bool { return c.target.Kind == reading.ToNothing && c.couldBeLabel() && c.recurs() }
-	named := lists.Where(s.columns, func(c *column) bool { return c != users && (isLabel(c) || mayBeSetting(c) && c.figures == 0) })
+	named := lists.Where(s.columns, func(c *column) bool { return c != users && (c.isLabel() || mayBeSetting(c) && c.figures == 0) })
 	counts := lists.Where(s.columns, func(c *column) bool {
 		return c != users && mayBeSetting(c) && c.isCount() && !lexicon.NamesOutcome(c.own)
 	})

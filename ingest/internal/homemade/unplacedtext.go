@@ -37,15 +37,18 @@ func (f *file) noteUnplacedInText() {
 
 // unplacedInLines looks at every line outside the sheets. Beside home-made results, any time or rate may be one more.
 func (f *file) unplacedInLines(placed func() []float64) (lost []mention) {
-	if f.Doc.IsOneTable() {
+	if len(f.Doc.Lines) == 0 || f.Doc.IsOneTable() {
 		return nil
 	}
 	var unnamed []mention
 	inSheet := f.linesInSheets()
 	for i, text := range f.Doc.Lines {
 		line := int32(i + 1)
+		if inSheet[line] || syntax.IsStatusLine(text) {
+			continue
+		}
 		isNamed := syntax.NamesMetric(text)
-		if !isNamed && len(f.drafts) == 0 || inSheet[line] || syntax.IsStatusLine(text) || f.HasClaimed(line) || f.isInWarmUp(line) {
+		if !isNamed && len(f.drafts) == 0 || f.HasClaimed(line) || f.isInWarmUp(line) {
 			continue
 		}
 		var own []mention

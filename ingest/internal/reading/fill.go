@@ -298,8 +298,9 @@ func (r *Reader) MarkOfColumns(t *syntax.Table, holdsFigures func(column int) bo
 			if mark&syntax.MarkPoint != 0 && syntax.IsPlain(row.Cells[column]) {
 				continue
 			}
-			if digits, _ := syntax.CutNumber(row.Cells[column]); syntax.MarkOf(digits) != syntax.MarkEither {
-				mark |= syntax.MarkOf(digits)
+			digits, _ := syntax.CutNumber(row.Cells[column])
+			if own := syntax.MarkOf(digits); own != syntax.MarkEither {
+				mark |= own
 			}
 		}
 		if mark&syntax.MarkPoint == 0 && t.PassesThousand(column) {
